@@ -3,7 +3,7 @@
 function s(l){Object.hasOwn(globalThis,"browserd")||(globalThis.browserd=null,globalThis.browserdCall=(o,e,i)=>{let r=(globalThis.browserd??=l())(o,JSON.parse(e),
 i);return r instanceof Promise?r.then(n=>JSON.stringify(n)):JSON.stringify(r)})}exported=s;
 return exported})()(function(){return(()=>{"use strict";let exported;
-var ye=0;function et(){ye++}function N(t){let e=new WeakMap,n=ye;return o=>{n!==ye&&([e,n]=[new WeakMap,ye]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
+var ye=0;function et(){ye++}function A(t){let e=new WeakMap,n=ye;return o=>{n!==ye&&([e,n]=[new WeakMap,ye]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
 function q(t){let e,n=-1;return()=>(n!==ye&&([e,n]=[t(),ye]),e)}var Ln=new WeakMap,Cn=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Ct(t){return globalThis.browserdOverlay?.owns(t)??
 !1}function In(t){return Ln.has(t.host)||Ct(t.host)?!1:(Ln.set(t.host,t),Cn++,!0)}function re(){return Cn}function D(t){return t.shadowRoot$??(Cn?Ln.get(t)??null:
 null)}function it(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function O(t){if(t.assignedSlot$)
@@ -13,12 +13,12 @@ for(;t&&!e(t);)t=O(t);return t}function Xt(t){let e=q(()=>new Map);return n=>{le
 s)?o.get(s)??null:s;for(let a of r)o.set(a,i);return i}}function w(t,e){return b(e,n=>n===t)!==null}function W(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
 e:document}function Ms(t){for(let e=W(t);e instanceof ShadowRoot;e=W(e.host))if(e.mode==="closed")return!0;return!1}function M(t){let e=[],n=[],o=[document.createTreeWalker(
 t,NodeFilter.SHOW_ELEMENT)],r=s=>{let i=D(s);i&&(n.push(i),o.push(document.createTreeWalker(i,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
-let s=o[o.length-1].nextNode();s?Ct(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function A(){let t=document.activeElement;for(let e;t&&(e=D(t)?.activeElement);)
-t=e;return t}function H({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=D(n)?.elementFromPoint(t,e);if(!o||o===n||!w(n,o))break;n=o}return n}var kl=N(
-t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function Oe(t){return kl(W(t)).get(t)??[]}var Nn=new Map;function vs(t,e){Nn.set(t,new WeakRef(e));for(let n=W(e);n instanceof ShadowRoot;n=W(n.host))n.mode==="closed"&&In(n)}function Ls(t){return Nn.get(
-t)?.deref()}function at(){return[...Nn].flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||Nn.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function ct(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
-"browserd-told",o),n}function An(t){let e=ct(document,t);if(e===null)return null;let n=[parent,opener].filter(s=>s&&s!==window&&Object.getPrototypeOf(s)),o=at().
-map(({owner:s})=>Reflect.get(s,"contentDocument")),r=[...n.map(s=>s.document),...o].filter(Boolean);return[e,...r.flatMap(s=>ct(s,t)??[])]}var Tl=N(t=>ct(t,"internals")??{});function R(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=Tl(t)[e];return typeof o=="s\
+let s=o[o.length-1].nextNode();s?Ct(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function N(){let t=document.activeElement;for(let e;t&&(e=D(t)?.activeElement);)
+t=e;return t}function H({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=D(n)?.elementFromPoint(t,e);if(!o||o===n||!w(n,o))break;n=o}return n}var kl=A(
+t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function Oe(t){return kl(W(t)).get(t)??[]}var An=new Map;function vs(t,e){An.set(t,new WeakRef(e));for(let n=W(e);n instanceof ShadowRoot;n=W(n.host))n.mode==="closed"&&In(n)}function Ls(t){return An.get(
+t)?.deref()}function at(){return[...An].flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||An.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function ct(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
+"browserd-told",o),n}function Nn(t){let e=ct(document,t);if(e===null)return null;let n=[parent,opener].filter(s=>s&&s!==window&&Object.getPrototypeOf(s)),o=at().
+map(({owner:s})=>Reflect.get(s,"contentDocument")),r=[...n.map(s=>s.document),...o].filter(Boolean);return[e,...r.flatMap(s=>ct(s,t)??[])]}var Tl=A(t=>ct(t,"internals")??{});function R(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=Tl(t)[e];return typeof o=="s\
 tring"?o:null}var Po=/\s{2,}|[^\S ]/g,Wo=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function y(t){return/^ | $| {2}|[^ -~]/.test(t)?Fo(t).replace(Wo,"").replace(Po," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,
 "")}\u2026`:t}var st={punctuated:.5,partial:1,inWord:.5,otherCase:2};function Do(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function Bo(t){return t.
 replace(/ ?[:*\uff1a]( ?[:*])?$/,"")}function Is(t){return Math.floor(t)%st.otherCase===st.partial}function wt(t,{text:e,exact:n,flags:o},r="includes"){let s=y(t);
@@ -27,12 +27,12 @@ f)return st.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=0&&Do(l,u
 Cs(e)):-1;return c<0||c>st.partial?a:c+st.otherCase}function Kt(t,e){let n=s=>{let i=` ${s.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:i.length-
 1},(a,c)=>i.slice(c,c+2)))},[o,r]=[n(t),n(e)];return 2*[...o].filter(s=>r.has(s)).length/(o.size+r.size)}function zt(t){return URL.parse(t,document.baseURI)?.href??
 t}function Fo(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,"$1"):t}function Cs(t){return $o(t.
-toLowerCase())}function $o(t){return t.replace(/[\u2018\u2019]/g,"'").replace(/[\u201c\u201d]/g,'"')}function Ns(t,e,n,o){for(let r=0;r<t.length;r++){let s=t[r];if(s instanceof CSSMediaRule&&!matchMedia(s.conditionText).matches$)continue;let a=(s instanceof CSSStyleRule?
+toLowerCase())}function $o(t){return t.replace(/[\u2018\u2019]/g,"'").replace(/[\u201c\u201d]/g,'"')}function As(t,e,n,o){for(let r=0;r<t.length;r++){let s=t[r];if(s instanceof CSSMediaRule&&!matchMedia(s.conditionText).matches$)continue;let a=(s instanceof CSSStyleRule?
 s.selectorText:null)?.replaceAll("&",`:is(${e})`)??e,c="style"in s?n(a,s):null;c&&o.push(c);let l=s instanceof CSSImportRule?s.styleSheet?.cssRules:s.cssRules;l?.
-length&&Ns(l,a,n,o)}return o}function Yt(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,s=e.get(o);return s?.signature!==r&&e.
-set(o,s={signature:r,selectors:Ns(o.cssRules,":root",t,[])}),s.selectors}catch{return null}}return N(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
+length&&As(l,a,n,o)}return o}function Yt(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,s=e.get(o);return s?.signature!==r&&e.
+set(o,s={signature:r,selectors:As(o.cssRules,":root",t,[])}),s.selectors}catch{return null}}return A(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
 return{selectors:r.flatMap(s=>s??[]),isComplete:!r.includes(null)}})}function Rn(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var Ml=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),vl=Yt((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
-e.content.includes("counter")?Rn(t):null),Ll=N(t=>{let{selectors:e,isComplete:n}=vl(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function Go(t){
+e.content.includes("counter")?Rn(t):null),Ll=A(t=>{let{selectors:e,isComplete:n}=vl(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function Go(t){
 return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var Cl=q(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(i,a){
 let c=(l,f)=>{let u=e.findLast(d=>d.name===l);return u&&(!f||u.scope===a)?u:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:f}of Go(i.counterReset))
 c(l,!0).value=f;for(let{name:l,value:f}of Go(i.counterIncrement))c(l).value+=f;for(let{name:l,value:f}of Go(i.counterSet))c(l).value=f}function o(i,a){let c=getComputedStyle(
@@ -40,14 +40,14 @@ i,a);c.content==="none"||c.display==="none"||(n(c,i),c.content.includes("counter
 W(i)));if(!(!i.checkVisibility$()&&getComputedStyle(i).display!=="contents")){c&&n(getComputedStyle(i),a),i.localName$==="li"&&n({counterReset:"",counterIncrement:"\
 list-item 1",counterSet:""},a),i.matches$("ol, ul")&&e.push({name:"list-item",value:Number(i.getAttribute$("start")??1)-1,scope:i}),c&&o(i,"::before"),r.push(()=>{
 for(c&&o(i,"::after");e.at(-1)?.scope===i;)e.pop()});for(let l of Ut(i).reverse())l instanceof Element&&r.push(()=>s(l,i))}}for(s(document.documentElement,null);r.
-length;)r.pop()?.();return t});function As(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of Ml)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
+length;)r.pop()?.();return t});function Ns(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of Ml)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
 for(;o>0;o=Math.floor((o-1)/26))n=String.fromCharCode(97+(o-1)%26)+n;return/^(none|disc|circle|square)$/.test(e)?"":(n||=String(t).padStart(e==="decimal-leading\
 -zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function Rs(t,e,n){let[,o,r,s=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(Cl()[n].get(
-e)??[]).filter(c=>c.name===o).map(c=>As(c.value,s));return(r===void 0?a.at(-1):a.join(r))??As(0,s)}var Hs=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,Il=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function $s(t,e){let n=[""];for(let[
+e)??[]).filter(c=>c.name===o).map(c=>Ns(c.value,s));return(r===void 0?a.at(-1):a.join(r))??Ns(0,s)}var Hs=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,Il=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function $s(t,e){let n=[""];for(let[
 s,i]of/["(]/.test(t)?t.matchAll(Il):[])s==="/"?n.push(""):s.startsWith("counter")?n[n.length-1]+=e(s):i&&(n[n.length-1]+=i.replace(/\\a ?/g," ").replace(/\\(.)/g,
 "$1"));let[o,r]=n.map(s=>s.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function Vo(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
-return $s(n.content,r=>o()?"":Rs(r,t,e))}var Nl=Yt((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
-test(n)||Hs.test($s(n,()=>"1").drawn)?Rn(t):null}),_s=N(t=>{let{selectors:e,isComplete:n}=Nl(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
+return $s(n.content,r=>o()?"":Rs(r,t,e))}var Al=Yt((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
+test(n)||Hs.test($s(n,()=>"1").drawn)?Rn(t):null}),_s=A(t=>{let{selectors:e,isComplete:n}=Al(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
 )`:"",isComplete:n,stylesHost:o}});function Pt(t,e){let{css:n,isComplete:o}=_s(W(t)),r=D(t);return n!==""&&t.matches$(n)||r!==null&&_s(r).stylesHost||!o&&(e||!t.firstChild$)&&
 t.hasAttribute$("class")}function qe(t,e){let n=getComputedStyle(t,e),{drawn:o}=Vo(t,e,n);if(!Hs.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
 opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.color)||/^matrix\(0, 0/.test(n.transform)||n.overflow!=="visible"&&Math.min(parseFloat(n.width),
@@ -56,7 +56,7 @@ n.paddingLeft];return n.display!=="inline"||parseFloat(s)+parseFloat(i)>=2?` ${o
 itch tab textbox treeitem"),jo=Uo("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
 eletion dialog document emphasis feed figure form generic grid gridcell group heading img insertion list listitem log main mark marquee math menu menubar meter \
 navigation none note paragraph progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript table tablist\
- tabpanel term time timer toolbar tooltip tree treegrid"),Al=Uo("checkbox radio switch menuitemcheckbox menuitemradio"),Ws=new Map([["presentation","none"],["im\
+ tabpanel term time timer toolbar tooltip tree treegrid"),Nl=Uo("checkbox radio switch menuitemcheckbox menuitemradio"),Ws=new Map([["presentation","none"],["im\
 age","img"]]),Rl=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
 ition",del:"deletion",details:"group",dialog:"dialog",dt:"term",em:"emphasis",fieldset:"group",figure:"figure",form:"form",h1:"heading",h2:"heading",h3:"heading",
 h4:"heading",h5:"heading",h6:"heading",hr:"separator",ins:"insertion",li:"listitem",main:"main",mark:"mark",math:"math",menu:"list",meter:"meter",nav:"navigatio\
@@ -69,18 +69,18 @@ find(o=>Je.has(o)||jo.has(o)||o.startsWith("doc-"))??"":""}function $l(t){let e=
 ombobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===""?"none":
 "img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentinfo";case"s\
 ection":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowheader":"col\
-umnheader";default:return se(t)?"textbox":Rl.get(e)??""}}var h=N(t=>{let e=Xo(t);if(e&&e!=="none")return e;let n=$l(t);return e&&!Je.has(n)?e:n});function Ds(t){
+umnheader";default:return se(t)?"textbox":Rl.get(e)??""}}var h=A(t=>{let e=Xo(t);if(e&&e!=="none")return e;let n=$l(t);return e&&!Je.has(n)?e:n});function Ds(t){
 return Je.has(t)||jo.has(t)||t.startsWith("doc-")?null:Ws.get(t)??[...Je,...jo].reduce((e,n)=>Kt(t,n)>Kt(t,e)?n:e)}function v(t){return Je.has(t)}function se(t){
 return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return _l(t)?b(t,n=>n.matches$("b\
 utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:b(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
-led")==="true":t.localName$.includes("-")&&R(t,"aria-disabled")==="true"}var Ps=new WeakSet;function z(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
+led")==="true":t.localName$.includes("-")&&R(t,"aria-disabled")==="true"}var Ps=new WeakSet;function X(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
 includes(t.type)){let n=t.getAttribute$("aria-checked");return n&&n!==String(t.defaultChecked)&&Ps.add(t),t.indeterminate||n==="mixed"?"mixed":n&&Ps.has(t)?n===
-"true":t.checked}let e=R(t,"aria-checked")??R(t,"aria-pressed");return e===null&&!Al.has(h(t))?null:e==="mixed"?e:e==="true"}function _n(t,e){let n=R(t,`aria-${e}`);
-return e==="checked"?String(z(t)):e==="disabled"?String(tt(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof HTMLOptionElement?
+"true":t.checked}let e=R(t,"aria-checked")??R(t,"aria-pressed");return e===null&&!Nl.has(h(t))?null:e==="mixed"?e:e==="true"}function _n(t,e){let n=R(t,`aria-${e}`);
+return e==="checked"?String(X(t)):e==="disabled"?String(tt(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof HTMLOptionElement?
 String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var Pl=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
 eader","switch","tab","tooltip","treeitem"]),Wl=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),Dl=new Set(["slider",
 "spinbutton","progressbar","meter","scrollbar"]),Bl=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
-Fl=64,Gl=2e3,C=N(t=>{let e=Yo(t,t),n=Qe(t)||Fs(t,e)||(Pl.has(h(t))?Ze(t,e).trim():"")||t.getAttribute$("title")?.trim()||lt(t);return y(n)});function lt(t){return t.getAttribute$(
+Fl=64,Gl=2e3,C=A(t=>{let e=Yo(t,t),n=Qe(t)||Fs(t,e)||(Pl.has(h(t))?Ze(t,e).trim():"")||t.getAttribute$("title")?.trim()||lt(t);return y(n)});function lt(t){return t.getAttribute$(
 "placeholder")??R(t,"aria-placeholder")??""}function zo(t,e,n=new Set){let o={...Yo(t,e),used:n};return Qe(t,n)||R(t,"aria-label")?.trim()||Ze(t,o).trim()||(t.getAttribute$(
 "title")??"")}function Qe(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...Yo(o,t),referenced:!0},s=Hn(o,
 r);for(let i of r.used)e.add(i);return s.trim()}).join(" ").trim():""}function Yo(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function Ko({
@@ -96,7 +96,7 @@ t instanceof HTMLTextAreaElement?t:null;if(Dl.has(e))return R(t,"aria-valuetext"
 test(e))return null;if(o)return o.type==="password"?"":o.value;let s=[t,...Vs(t)].flatMap(a=>M(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!s.
 length?Ze(t,n):s.filter(a=>R(a,"aria-selected")==="true").map(a=>Hn(a,n)).join(" ")}function Hn(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
 referenced?"":Qe(t,o.used),s=r||t===o.named?null:Vl(t,n,o),i=r||s?.trim()||Fs(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||Bl.
-has(n)&&!o.referenced?"":Ze(t,o),l=n==="none"?"":t.getAttribute$("title")||lt(t);return c.trim()||!l?c:` ${l} `}var Gs=N(t=>{let e=new Map;for(let n of t.querySelectorAll$(
+has(n)&&!o.referenced?"":Ze(t,o),l=n==="none"?"":t.getAttribute$("title")||lt(t);return c.trim()||!l?c:` ${l} `}var Gs=A(t=>{let e=new Map;for(let n of t.querySelectorAll$(
 "[aria-owns]"))if(!(!n.checkVisibility$()||n.closest$("[aria-hidden=true]")))for(let o of n.getAttribute$("aria-owns")?.split(/\s+/)??[]){let r=t.getElementById(
 o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function Vs(t){return t.hasAttribute$("aria-owns")?[...Gs(W(t))].filter(([,e])=>e===
 t).map(([e])=>e):[]}function Ze(t,e){if(e.depth>Fl)return"";let o=getComputedStyle(t).visibility==="visible"||Ko(e),r=o&&(e.depth===0||Pt(t,!0)),s=c=>c instanceof
@@ -129,7 +129,7 @@ return[.5,.75,.25].map(n=>b(H({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean
 ql)return tr();for(let{type:e,target:n,addedNodes:o,removedNodes:r}of t){let s=e==="attributes";for(let i of s?[n]:[...o,...r])if(i instanceof Element){s||(Bn=null);
 for(let a of Dn)(a.wantsAttributes||!s)&&(a.changed?.add(i).size??0)>Yl&&(a.changed=null)}}}function tr(){Zo.disconnect(),Bn=null;for(let t of Dn)t.changed=null}
 function qs(t){let{changed:e}=t;return t.changed=new Set,e&&[...e].filter(n=>{let o=n.parentElement$;for(;o&&!e.has(o);)o=o.parentElement$;return er(n)&&!o})}function Js(){
-return document.readyState==="loading"||(An("closed-roots")?.includes(!0)??!0)}function J(){Ys(Zo.takeRecords()),addEventListener("browserd-root-attached",tr,!0),
+return document.readyState==="loading"||(Nn("closed-roots")?.includes(!0)??!0)}function J(){Ys(Zo.takeRecords()),addEventListener("browserd-root-attached",tr,!0),
 (!Wn||Wn!==document.documentElement||Ks!==re())&&(tr(),Wn=document.readyState!=="loading"&&qt()?document.documentElement:null),[Ks,zs]=[re(),0];let t=e=>D(e)!==
 null||M(e).roots.length>0;if((qs(Qo)?.some(t)??!0)||!Pn.every(er)){({elements:Bn,roots:Pn}=M(document));for(let e of Dn)e!==Qo&&(e.changed=null);for(let e of Wn?
 [document,...Pn]:[])Zo.observe(e,{subtree:!0,childList:!0,attributes:!0})}return Pn}function le(){return J(),Bn??=M(document).elements}function ft(){let t={changed:null,
@@ -141,7 +141,7 @@ e),e]))});function Zs(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test
 replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>Zs(c,e+1)),[r,s,i]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${s}`,msqrt:`\u221A(${o.
 join("")})`,mroot:`${r}^(1/${s})`,msup:`${o[0]}^(${o[1]})`,mover:`${o[0]}^(${o[1]})`,msub:`${o[0]}_(${o[1]})`,munder:`${o[0]}_(${o[1]})`,mtable:o.join("; "),mtr:o.
 join(", ")};return i!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function ti(t){let e=Qs().
-size?Qs().get(t):void 0;return e?Zs(e):null}var nr=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,ei="[role=grid], [role=treegrid], [role=table]",Ql=500,Zl=N(t=>Map.groupBy(t.querySelectorAll$("[role\
+size?Qs().get(t):void 0;return e?Zs(e):null}var nr=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,ei="[role=grid], [role=treegrid], [role=table]",Ql=500,Zl=A(t=>Map.groupBy(t.querySelectorAll$("[role\
 =row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function ni(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
 size===t.length)return t.toSorted((r,s)=>n(r)-n(s));let o=t.map(r=>({element:r,box:r.getBoundingClientRect$()}));return o.sort(({box:r},{box:s})=>Math.abs(r.top-
 s.top)>Math.min(r.height,s.height)/2?r.top-s.top:e==="rtl"?s.right-r.right:r.left-s.left),o.map(({element:r})=>r)}function oi({element:t,display:e,style:n,isFallback:o}){
@@ -170,7 +170,7 @@ let[e]=Q(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&ge
 dal, :popover-open",cf=/gutter|line-?n(um|o)/i;function rn(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.min(t.right,e.right),bottom:Math.
 min(t.bottom,e.bottom)}}function G(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-Math.max(t.top,e.top)>1}var It=q(
 ()=>({left:0,top:0,right:innerWidth,bottom:innerHeight})),ar=q(()=>new Map);function fi(t){let{x:e,y:n,width:o,height:r}=ar().get(t)??t.getBoundingClientRect$();
-return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var rr=q(()=>new Map);function Nt(t,e){let n=O(t);if(!e&&n&&rr().has(n))return rr().get(n)??null;let o=document.
+return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var rr=q(()=>new Map);function At(t,e){let n=O(t);if(!e&&n&&rr().has(n))return rr().get(n)??null;let o=document.
 documentElement,r=getComputedStyle(o),s=getComputedStyle(document.body??o).direction==="ltr",i=e??{...jn,...s?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
 a={element:o,clip:i,absoluteClip:i,fixedClip:e??It(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:fi(
 o),isStruck:!1,inPre:!1,isFallback:!1,editor:null,backdrop:null,background:"rgb(255, 255, 255)",text:void 0};r.colorScheme.includes("dark")||(a.backdrop=a);let c=[];
@@ -185,7 +185,7 @@ u:f.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==
 line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:i&&Jo(t,i)||e.editor,backdrop:void 0,background:"",
 text:void 0}}function sr(t){return t.matches$(ir)}function lf(t,e,n,o){return o.editor?t.matches$(Us):!!(cf.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
 "pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function sn({inPre:t,editor:e,element:n,style:o}){return e?.
-content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function cr(t){let e=Nt(t,null);return e&&kt(t,e)}function T(t){
+content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function cr(t){let e=At(t,null);return e&&kt(t,e)}function T(t){
 let e=cr(t);return e?.visible?dt(e)||Q(t).some(n=>G(n,e.clip)):!1}function lr(t){for(;t.outer;)t=t.outer;return t}function ff(t,{overflowX:e,overflowY:n},o,r,s){
 let[i,a]=[e!=="visible",n!=="visible"],c=rn(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?o.bottom:1/0});if(!s||!G(c,jn))return c;let l=d=>d===
 "auto"||d==="scroll"?1:0,[f,u]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{left:c.left-f,right:c.right+f,top:c.top-u,bottom:c.
@@ -212,9 +212,9 @@ m=p.filter(x=>!p.some(E=>E!==x&&w(E,x))).reverse(),g=lr(d);m.length&&r.push({ele
 clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>yt(d).filter(({box:g})=>!o||G({...p,top:g.top,bottom:g.bottom},p));n.text((o?null:ae(d))??m().
 map(g=>g.text).join(`
 `),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?ri(p):"";m&&(u.after=")"),Pt(d,p!==null)&&(p?dr(p):Et(d))&&(m+=qe(d,"::before"),u.after=qe(d,"::after")+
-u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?Nt(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
+u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?At(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
 d=u.next??u.last?.pop();if(u.next&&=u.next.nextSibling$,!d)r.pop(),u.after&&n.text(u.after,u,!0),u.end?.();else if(d instanceof Element){let p=u.sight&&!u.next&&
-u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?Nt(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?ur(d,u.sight):
+u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?At(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?ur(d,u.sight):
 d.data;p!==d.data&&n.departs?.(u.element),p&&(e!=="rendered"||Sf(u.element,p))&&n.text(p,u)}}}function Of(t){return t.firstChild$!==null&&!/browser|support/i.test(
 t.textContent.length<200?t.textContent:"")}function Sf(t,e){return!/\S/.test(e)||Et(t)&&!Vn(t,getComputedStyle(t))}function Ef(t,e){let{element:n}=t,o=n instanceof
 HTMLSlotElement?n.assignedNodes():null,r=D(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(s=>O(s)===n).
@@ -231,12 +231,12 @@ o=t.map(i=>{let a=[];e.set(i,1);for(let c=O(i);c&&a.length<bi;c=O(c))a.push(c),e
 hi||wi(E,c))},m=l.find(x=>x.matches$(xi)),g=u.find(x=>x.matches$(an)||p(x));return m&&!(g&&w(m,g)&&d(g))?m:g??l.findLast(x=>t.length>1&&gi(x,c)&&d(x))??u.find(x=>x.
 clientHeight<=hi&&d(x))??(t.length>1&&l.length<2?vf(l.at(-1)??c,e):null)}),r=o.map((i,a)=>i?Xn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];
 return c&&i&&s.get(i)?.length!==1?Xn(c,t[a],!0):i})}var Lf=Xt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
-"top:"]'),Si=new WeakMap,hr=N(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
-"button, select"))return n.nodeValue??"";return""}),Cf=N(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
+"top:"]'),Si=new WeakMap,hr=A(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
+"button, select"))return n.nodeValue??"";return""}),Cf=A(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
 "",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:hr(t),place:o,neighbour:e,neighboursKey:e?
 hr(e):""},s=Si.get(t),i=c=>c.neighbour!==null&&(c.neighbour.isConnected?hr(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=s&&(s.key===r.key||!s.key||
-!r.key||s.place===r.place&&!i(s));return Si.set(t,a?Object.assign(s,r):r),a?s:r});function Ei(t){let e=Lf(t);return e&&Cf(e)}var ki=new WeakMap,Kn=new Map,If=new FinalizationRegistry(t=>Kn.delete(t)),Nf=0;function B(t){let[e,n]=[ki.get(t),t.isConnected?Ei(t):null];if(e&&!Af(e.record,n))
-return e.record=n,e.number;e&&Kn.delete(e.number);let o=++Nf;return ki.set(t,{number:o,record:n}),Kn.set(o,new WeakRef(t)),If.register(t,o),o}function Af(t,e){return t!==
+!r.key||s.place===r.place&&!i(s));return Si.set(t,a?Object.assign(s,r):r),a?s:r});function Ei(t){let e=Lf(t);return e&&Cf(e)}var ki=new WeakMap,Kn=new Map,If=new FinalizationRegistry(t=>Kn.delete(t)),Af=0;function B(t){let[e,n]=[ki.get(t),t.isConnected?Ei(t):null];if(e&&!Nf(e.record,n))
+return e.record=n,e.number;e&&Kn.delete(e.number);let o=++Af;return ki.set(t,{number:o,record:n}),Kn.set(o,new WeakRef(t)),If.register(t,o),o}function Nf(t,e){return t!==
 e&&t?.row===e?.row}function Y(t){let e=Kn.get(t)?.deref();return e?.isConnected&&B(e)===t?e:null}function Tt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function zn(t,e){return e==="table-cell"?"	":Tt(e)||t.localName$==="br"?`
 `:""}function Te(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var de=class{constructor(){this.text="",this.
 gap="",this.endsLine=!0}separate(e){this.gap=[`
@@ -252,7 +252,7 @@ append(l),r.separate(c),!1):(/^\s/.test(s.textContent)&&r.separate(" "),r.append
 r.text.trim()}var _f=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,Hf=2;function $f(t){let e=[
 ...t.attributes].find(({name:o,value:r})=>_f.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
 textContent).join(" ");return y(e?.value||n||"")}function Mi(t){let e=[t,...M(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<Hf;n=O(n),
-o++)e.push(n);for(let o of e){let r=$f(o);if(r)return r}return""}var Pf=20,Wf=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,Df=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,Z=N(t=>{let e=h(t),o=Wf.
+o++)e.push(n);for(let o of e){let r=$f(o);if(r)return r}return""}var Pf=20,Wf=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,Df=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,Z=A(t=>{let e=h(t),o=Wf.
 test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":C(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||Df.test(e)||t.matches$("html, body, input, select, texta\
 rea"))return o;let r=pt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=M(t).elements;if(s.length>Pf&&!v(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
 ia-label]")&&C(a)&&T(a));return(i?C(i):Mi(t))||r});var gr=80,vi=4;function pe(t){let e=h(t),n=k(t);return{node:B(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(Z(t),gr),visible:n,
@@ -266,13 +266,13 @@ return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_
 i=>{let a=h(i),[c,l]=[i.getAttribute$("id"),i.getAttribute$("data-testid")],f=()=>[...i.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(v(a)||c||
 l||f())||!T(i)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):v(a)||f()?Z(
 i):"",g=(v(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?Kt(r,m):0)+g}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
-score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*vi).map(({element:i,handle:a,score:c})=>{let l=ht(i);return{text:a&&!l.includes(a)?`${l} (${S(a,gr)})`:l,score:c}})}function At(t){browserdSignal(JSON.stringify(t))}var Bf=3,Ii=10,Ai=1500,Ff=3500,Yn=new WeakMap,qn=new Set,Qt=null,[Ri,_i,Hi,Ni]=[0,0,0,0],br=()=>Ri+(Qt?performance.now()-_i:0);function Gf(t){let e=br(),n=Yn.get(
-t);(!n||e-n.last>Ai)&&Yn.set(t,n={count:0,last:e-Ii,isRestless:!1}),Qt==="action"?n.count=0:e-n.last>=Ii&&++n.count>=Bf&&qn.add(t),n.last=e,n.isRestless||(Hi=performance.
+score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*vi).map(({element:i,handle:a,score:c})=>{let l=ht(i);return{text:a&&!l.includes(a)?`${l} (${S(a,gr)})`:l,score:c}})}function Nt(t){browserdSignal(JSON.stringify(t))}var Bf=3,Ii=10,Ni=1500,Ff=3500,Yn=new WeakMap,qn=new Set,Qt=null,[Ri,_i,Hi,Ai]=[0,0,0,0],br=()=>Ri+(Qt?performance.now()-_i:0);function Gf(t){let e=br(),n=Yn.get(
+t);(!n||e-n.last>Ni)&&Yn.set(t,n={count:0,last:e-Ii,isRestless:!1}),Qt==="action"?n.count=0:e-n.last>=Ii&&++n.count>=Bf&&qn.add(t),n.last=e,n.isRestless||(Hi=performance.
 now())}function $i(t){for(let e of new Set(t.map(n=>n instanceof Element?n:it(n))))e&&!Ct(e)&&Gf(e);Qt==="page"&&xr()}var Pi=new MutationObserver(t=>$i(t.map(e=>e.
 target))),Wi=({target:t})=>$i([t instanceof Element?t:document.documentElement]);function xr(){for(let t of qn)Object.assign(Yn.get(t)??{},{isRestless:!0});qn.clear()}
-function Me(t,e=[]){clearTimeout(Ni),Qt||(_i=performance.now()),t==="action"&&qn.clear(),Qt=t;for(let n of[document,...e])Pi.observe(n,{subtree:!0,childList:!0,
-attributes:!0,characterData:!0});addEventListener("scroll",Wi,!0),Qt==="page"&&(Ni=setTimeout(wr,Ff))}function wr(){Qt==="page"&&([Ri,Qt]=[br(),null],Pi.disconnect(),
-removeEventListener("scroll",Wi,!0))}function ln(){return Hi}function ve(t){let e=Yn.get(t);return!!(e?.isRestless&&br()-e.last<=Ai)}var Vf="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",Di="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
+function Me(t,e=[]){clearTimeout(Ai),Qt||(_i=performance.now()),t==="action"&&qn.clear(),Qt=t;for(let n of[document,...e])Pi.observe(n,{subtree:!0,childList:!0,
+attributes:!0,characterData:!0});addEventListener("scroll",Wi,!0),Qt==="page"&&(Ai=setTimeout(wr,Ff))}function wr(){Qt==="page"&&([Ri,Qt]=[br(),null],Pi.disconnect(),
+removeEventListener("scroll",Wi,!0))}function ln(){return Hi}function ve(t){let e=Yn.get(t);return!!(e?.isRestless&&br()-e.last<=Ni)}var Vf="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",Di="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
 Bi=300,jf=3e3,yr=50,Uf=60,Xf=600,Kf=ft(),Jn=!1,fn=new Map,Qn=new Set,[to,Zn]=[0,0],Or=new MutationObserver(t=>{Fi(t),Zn||=setTimeout(ji)});function Fi(t){t.length&&
 (to=performance.now());let e=t.slice(0,yr).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(Di)?n:n.querySelector$(
 Di);o&&b(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&Qn.size<yr&&Qn.add(o)}}function zf(t){let e=[""];return V(t,"seen",
@@ -280,10 +280,10 @@ Di);o&&b(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [rol
 ""),()=>{e.push("")}):!0}}),e.map(y).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Gi(){let t=[...Kf(Vf),...Qn].filter(o=>{let{length:r}=o.textContent.trim();return o.
 isConnected&&r<jf&&(r||D(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-yr)),n=[...e].filter(o=>!b(o,r=>r!==o&&e.has(r)));return new Map(n.map(o=>[o,zf(o)]))}
 function Vi(){let t=fn;et(),fn=Gi();for(let[e,n]of fn){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.indexOf(s),1)).join(" ");r&&(r.length<=
-Bi||e.matches$("[role=alert]"))&&At({kind:"message",text:S(r,Bi)})}}function ji(){Vi(),Zn=performance.now()-to<Xf?setTimeout(ji,Uf):0}function eo(t){if(!Jn){[Jn,
+Bi||e.matches$("[role=alert]"))&&Nt({kind:"message",text:S(r,Bi)})}}function ji(){Vi(),Zn=performance.now()-to<Xf?setTimeout(ji,Uf):0}function eo(t){if(!Jn){[Jn,
 to]=[!0,0],fn=Gi();for(let e of[document,...t])Or.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}function Ui(t){Fi(Or.takeRecords()),Jn&&to&&
 Vi(),!t&&(clearTimeout(Zn),Or.disconnect(),Qn.clear(),[Jn,fn,Zn]=[!1,new Map,0])}var Yf=["input","change","toggle","scroll","submit","play","pause","copy","drop"],qf=3,Jf=ft(),oo=!1,un=!1,Mt=ro(),no=null,Xi=null,dn=new MutationObserver(t=>{let e=zi(
-t);e&&(Mt.domChanges+=e,oo&&At({kind:"changed"}),oo=!1,un||dn.disconnect())});function zi(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
+t);e&&(Mt.domChanges+=e,oo&&Nt({kind:"changed"}),oo=!1,un||dn.disconnect())});function zi(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
 removedNodes:o})=>n.length+o.length===1&&Ct(n[0]??o[0]);return t.filter(n=>!e(n)).length}function ro(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
 invalid:[]}}function Yi(){let t=Jf("input, textarea, select");return[scrollX,scrollY,...t.map(e=>`${e.checked}${e.value}`)].join()}function qi(t){for(let e of[document,
 ...t])dn.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Ki(t){if(un){if(t.type==="navigate")Mt.downloading||="downloadRequest"in t&&
@@ -293,9 +293,9 @@ s invalid":`is invalid: ${e.validationMessage}`;Mt.invalid.push(`${ht(e)} ${n}`)
 "invalid","click",...Yf])addEventListener(t,Ki,!0);window.navigation?.addEventListener("navigate",Ki)}}function Le(t){oo=!0,qi(t)}function me(t){dn.takeRecords(),
 Mt=ro(),un=!0,qi(t),Qf(),wr(),eo(t)}function Ji(){no=Yi()}function Qi(){let t=no!==null&&no!==Yi();return no=null,t}function Sr(t){Mt.domChanges+=zi(dn.takeRecords());
 let e=un?Mt:ro();return Ui(t||e.deferred),Mt=ro(),!t&&!e.deferred&&(un=!1,oo=!1,dn.disconnect()),e}var Zf="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], [popover], dialog[open]",tu=ft(),Er=null,pn=null,Ce=null;function Tr(t){vr();let e={verdict:"\
-unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return Er=e,e.sure||At({kind:"verdict",hit:!0}),browserdInput.inspect=
+unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return Er=e,e.sure||Nt({kind:"verdict",hit:!0}),browserdInput.inspect=
 n=>{t(n,e),n.type===Ce?.type&&e.verdict!=="unseen"&&--Ce.left===0&&eu(Ce)},e}function Zi({type:t,count:e},n){Ce={type:t,left:e,then:n}}function eu(t){scheduler.
-postTask(()=>scheduler.postTask(()=>t===Ce&&t.then()))}function Mr(t,e){t.verdict=e?"hit":"miss",At({kind:"verdict",hit:e})}function ta(t,e){let n=null,o=!0,r=t.
+postTask(()=>scheduler.postTask(()=>t===Ce&&t.then()))}function Mr(t,e){t.verdict=e?"hit":"miss",Nt({kind:"verdict",hit:e})}function ta(t,e){let n=null,o=!0,r=t.
 parentNode,s=()=>tu(Zf).filter(k).length,i=s(),a=Tr((l,f)=>{if(l instanceof TouchEvent&&f.verdict==="miss"&&browserdInput.swallow(l),!(l instanceof MouseEvent))
 return;n=l;let{type:u}=l;if(u==="pointerdown"&&f.verdict==="unseen")Mr(f,e(kr(l)));else if(u==="pointerup"&&!f.clicked){o=e(kr(l)),f.stayed=t.isConnected;let p=o?
 []:Q(t),m=p.some(x=>x.left<=l.clientX&&l.clientX<=x.right&&x.top<=l.clientY&&l.clientY<=x.bottom),g=!o&&s()!==i;f.moved=!o&&!m&&!g&&p.length>0&&t.parentNode===r}
@@ -303,21 +303,21 @@ let d=!o&&u.endsWith("click");f.verdict==="miss"||d?browserdInput.swallow(l):(u.
 t.isConnected||(a.removedByPress=!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});pn=()=>c.
 disconnect()}function ea(t){let e=Tr(()=>{}),n=new AbortController;pn=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof
 MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&Mr(e,t(kr(r)))},{capture:!0,signal:n.signal})}function Dt(t,e=!1){let n=t,o=Tr((r,s)=>{if(r instanceof MouseEvent||r instanceof
-TouchEvent)return;let i=A();s.verdict==="unseen"?Mr(s,w(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!w(n,i)&&(so||ou(n,i)?nu(n=i):ru(n,r,s)),r instanceof
+TouchEvent)return;let i=N();s.verdict==="unseen"?Mr(s,w(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!w(n,i)&&(so||ou(n,i)?nu(n=i):ru(n,r,s)),r instanceof
 KeyboardEvent&&(so=r.key==="Enter"),s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[so,io]=[!1,[t]]}
 var so=!1,io=[];function Ie(){return io}function nu(t){!so&&!io.includes(t)&&io.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}
 function na(t){pn=t}function ou(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof HTMLInputElement))return!k(t)&&
 e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type==="password"&&e.type!=="password")return!1;let n=[...b(t,s=>s.contains$(e))?.querySelectorAll$(
 "input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(s=>s.offsetTop===t.offsetTop&&s.offsetWidth===t.offsetWidth).length>=3,r=/^[\d\s/-]{2,}$/.test(t.value)&&
 t.inputMode===e.inputMode&&n.length<=6;return!k(t)||t.value.length===t.maxLength||o||r}function ru(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&
-t.focus({preventScroll:!0}),w(t,A())||Object.assign(n,{verdict:"miss",cut:!0})}function kr(t){let[e]=t.composedPath(),n=e instanceof Element?e:null,o=re()>0&&H(
+t.focus({preventScroll:!0}),w(t,N())||Object.assign(n,{verdict:"miss",cut:!0})}function kr(t){let[e]=t.composedPath(),n=e instanceof Element?e:null,o=re()>0&&H(
 {x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&w(n,o)?o:n}function vr(){let t=Er;return pn?.(),browserdInput.inspect=Er=pn=Ce=null,
 t}var su=Yt((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
 (:hover)")?s:!s&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function Lr(t){return su(W(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
 null}function oa(t,e){let n=t,o=b(t,s=>e(s)||!(n=s)),r=o&&Lr(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var mn={blocked:"is being scrolled to",retry:"after_scroll"},Cr=["center","end","start"],ra=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
 [.9,.9]],iu=1e3,sa=120,au=4,cu=30,lu=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,ao={place:"",since:0},co=null;
-function Ne(t,e){if(e.tries===0&&(ao={place:"",since:0}),t instanceof HTMLOptionElement&&!k(t))return{refused:"is in a closed list; use select on the list"};let n=[
-...k(t)?[t]:[],...ut(t)].sort((a,c)=>Number(on(a))-Number(on(c)));if(!n.length){let a=oa(t,k),c=a&&e.tries<cu?Ne(a,{...e,guard:"none"}):null;return c&&"done"in c?
+function Ae(t,e){if(e.tries===0&&(ao={place:"",since:0}),t instanceof HTMLOptionElement&&!k(t))return{refused:"is in a closed list; use select on the list"};let n=[
+...k(t)?[t]:[],...ut(t)].sort((a,c)=>Number(on(a))-Number(on(c)));if(!n.length){let a=oa(t,k),c=a&&e.tries<cu?Ae(a,{...e,guard:"none"}):null;return c&&"done"in c?
 {done:{...c.done,reveals:!0}}:c&&"retry"in c?c:{blocked:"is not visible"}}if(e.guard==="press"&&tt(nt(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="dr\
 op"&&e.tries>1?a=>a!==null:ia(t);if(e.realign&&Rt(o,Cr[e.tries%Cr.length]))return mn;let s=n.reduce((a,c)=>a??lo(c,r,e.near),null);if(!s)return mu(o,r,e.near);if(gu(
 o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&ta(o,r),e.guard==="hover"&&ea(r);let i=fu(o);return Rr(s),{done:{point:{...s,
@@ -338,20 +338,20 @@ y:c.top+c.height*a};if(e(H(l)))return l}let r=t instanceof SVGGeometryElement?t.
 {length:32},(i,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:i,y:a})=>({x:i,y:a})).find(i=>e(H(i)))??null}function mu(t,e,n){
 let o=Ir(t).length>0,r=hu(t);for(let f of Cr)if(Rt(t,f)&&lo(t,e,n))return mn;let s=xt(t);for(let f of[1,-1,2,-2,3,-3])if(Rt(t,"center"),s.scrollBy({top:f*s.clientHeight/
 8,behavior:"instant"}),lo(t,e,n))return mn;Rt(t,"center");let[i]=Ir(t),a=i&&H({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,
-top:d,behavior:"instant"});let c=Ar(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
+top:d,behavior:"instant"});let c=Nr(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
 if(!w(a,t))return{blocked:cn(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!w(l,t)?{blocked:cn(l,t)}:b(t,f=>f.hasAttribute$("inert"))?{blocked:"\
 is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function hu(t){let e=[];
-for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function Nr(t){let[e]=Q(t);return e?[e.x,e.y,e.width,e.height,visualViewport?.offsetLeft,visualViewport?.
-offsetTop].join():""}function Rt(t,e){let n=Nr(t);return(b(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"\
-instant"}),Nr(t)!==n}function Ar(t,e=!1){let n=[];for(let o=t;o;o=O(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof
+for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function Ar(t){let[e]=Q(t);return e?[e.x,e.y,e.width,e.height,visualViewport?.offsetLeft,visualViewport?.
+offsetTop].join():""}function Rt(t,e){let n=Ar(t);return(b(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"\
+instant"}),Ar(t)!==n}function Nr(t,e=!1){let n=[];for(let o=t;o;o=O(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof
 KeyframeEffect&&r.getComputedTiming().endTime===1/0===e&&r.getKeyframes().some(s=>Object.keys(s).some(i=>!lu.test(i))))}function gu(t,e){let n=performance.now(),
-o=ao.since||n,[r,s]=[Nr(t),ao.place];return ao={place:r,since:o},n-o>iu?!1:Ar(t).length>0?!0:e&&r!==s&&(!s||Ar(t,!0).length===0)}var bu=80,ca=null;function Ae(t){ca=t}function fo(t){return t.matches$("input, textarea, select")||$(t)?"exactly":"in_words"}function Zt(t,e,n=ca){if(!n)return null;
+o=ao.since||n,[r,s]=[Ar(t),ao.place];return ao={place:r,since:o},n-o>iu?!1:Nr(t).length>0?!0:e&&r!==s&&(!s||Nr(t,!0).length===0)}var bu=80,ca=null;function Ne(t){ca=t}function fo(t){return t.matches$("input, textarea, select")||$(t)?"exactly":"in_words"}function Zt(t,e,n=ca){if(!n)return null;
 let o={exactly:c=>c.replace(/\r\n?/g,`
 `),in_words:c=>y(c.replaceAll("\uFEFF","")),somewhere:y,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,s]=[t,n.text].map(o[n.how]);if(r===s||n.how==="somewhere"&&
 r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=bu)return`\
 its value is now ${JSON.stringify(t)}`;if(i)return`it kept only the first ${[...t].length} characters`;let a=0;for(;r[a]===s[a];)a++;return`its value differs fr\
 om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}var _r="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input:is([aria-autocomplete], [aria-haspopup]), [role=slider]",xu=4,
-wu=200,uo=24;function X(t){let e=$(t);if(e?.input===t)return T(e.root)?e.root:null;let n=ut(t).find(T);if(n)return n;if(!t.matches$("input, select, textarea, [r\
+wu=200,uo=24;function K(t){let e=$(t);if(e?.input===t)return T(e.root)?e.root:null;let n=ut(t).find(T);if(n)return n;if(!t.matches$("input, select, textarea, [r\
 ole=slider]")||!Et(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(_r),s=()=>o.
 width>2&&H({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||Oe(t).length||t.hasAttribute$("aria-labe\
 l"))))return null;let i=O(t);for(let a=0;i&&a<xu;i=O(i),a++){if(!T(i)){if(fe(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
@@ -359,7 +359,7 @@ if(c.width*c.height===0)continue;let l={left:o.left-uo,top:o.top-uo,right:o.righ
 "textarea")&&G(l,c))return i;break}return r&&s()?t:null}var yu=6,Ou=72,Su=400;function Re(t){if(!(t instanceof HTMLInputElement))return[];let e=t.maxLength>0&&t.maxLength<=yu;if(!e&&t.offsetWidth>Ou)return[t];let n=t.getBoundingClientRect$(),
 o=0,s=[...b(t,a=>++o>4||a.querySelectorAll$("input:not([type=hidden])").length>1)?.querySelectorAll$("input")??[]].filter(a=>{let{top:c,width:l}=a.getBoundingClientRect$();
 return Math.abs(c-n.top)<4&&Math.abs(l-n.width)<4&&a.type===t.type&&a.maxLength===t.maxLength});return(e?t.maxLength===1||s.length>=3:s.length>=4&&t.type!=="num\
-ber"&&!t.closest$("td"))?s.slice(s.indexOf(t)):[t]}async function po(t){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&A()===
+ber"&&!t.closest$("td"))?s.slice(s.indexOf(t)):[t]}async function po(t){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&N()===
 t,n=performance.now()+Su,o=0;do await St();while(e()&&(++o<3||performance.now()<n));return!e()}function la(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let s=document.createElement("div");s.textContent=e.replace(
 /\r\n?/g,`
 `);let i=s.innerHTML.replaceAll("&nbsp;","\xA0"),a=t.localName$==="textarea"?i:i.replaceAll(`
@@ -369,8 +369,8 @@ t,n=performance.now()+Su,o=0;do await St();while(e()&&(++o<3||performance.now()<
 t","click"],["image","click"],["hidden","set_attribute"]]);function ot(t,e){let n=nt(t);if(e(n))return n;let o=M(t).elements.filter(e),r=o.length>1?o.filter(k):
 o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function _e(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ua.has(t.type)}
 function $r(t){return!!Reflect.get(t,"editContext")}function mo(t){return t instanceof HTMLElement&&t.isContentEditable&&!_e(t)?t:ot(t,e=>_e(e)||se(e)||$r(e))}function Bt(t){
-if(!k(t)&&!X(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};Rt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
-{preventScroll:!0});let e=A();if(w(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
+if(!k(t)&&!K(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};Rt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
+{preventScroll:!0});let e=N();if(w(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
 ":modal");return n&&!w(n,t)?{blocked:`is behind ${ht(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${ht(e)}`:""}`}}function da(t){
 let e=nt(t),n=o=>o.hasAttribute$("tabindex")||se(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!D(o)?.delegatesFocus;return ot(e,
 n)??b(e,n)??e}function Pr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
@@ -381,7 +381,7 @@ if(c instanceof HTMLInputElement&&fa.has(c.type))return{done:{kind:"picker"}};if
 refused:"takes only a number"};(n||!r)&&ku(c,n),Dt(l),o&&na(la(l,e));let u=_e(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&Re(c).length>1:h(c)===
 "spinbutton",p=j(c)??"",m=!p&&!(u&&c.validity.badInput),g=d&&!o?"in_parts":r&&!n&&p?"somewhere":fo(c),x=n||g==="somewhere"||d&&!u?"":p,E=!o&&(e.endsWith(`
 `)||e.includes(`
-`)&&c.localName$==="input");return Ae(E?null:{text:x+e,how:g}),{done:{kind:"keys",empty:m,paced:d,password:P(c),rich:!u,unheard:u&&Eu(c,!o)}}}function Eu(t,e){let n=ct(
+`)&&c.localName$==="input");return Ne(E?null:{text:x+e,how:g}),{done:{kind:"keys",empty:m,paced:d,password:P(c),rich:!u,unheard:u&&Eu(c,!o)}}}function Eu(t,e){let n=ct(
 t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function ku(t,e){if(_e(t)){t.select(),e||getSelection()?.
 modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=0&&t.selectionStart!==null&&t.setSelectionRange(
 n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function pa(t,e,n){let o=Pr(t,e,n),r="done"in o&&o.done.kind==="picker"?mo(t):
@@ -391,18 +391,18 @@ hat value; give ${fa.get(t.type)}`})}function He(t){t.dispatchEvent(new Event("i
 function j(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?$(t):null;if(e?.input===t)return ae(e)??yt(e).map(o=>o.text).join(`
 `);if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(o=>o.value).join(", ");if(t instanceof HTMLInputElement&&t.files)return[...t.files].map(o=>o.
 name).join(", ");if(_e(t))return t.value;if($r(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return Te(t).replace(
-/\n$/,"");let n=z(t);return n===null?null:String(n)}var Hr=new WeakSet;function Wr(t){Hr.add(t)}function P(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
+/\n$/,"");let n=X(t);return n===null?null:String(n)}var Hr=new WeakSet;function Wr(t){Hr.add(t)}function P(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
 test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&Hr.add(
 t),Hr.has(t)}var Mu=12,vu=3;function ho(t,e){let n=y(e);return t.find(o=>o.value===e)??t.find(o=>y(o.label)===n)??t.find(o=>y(o.label).toLowerCase()===n.toLowerCase())}function $e(t,e){
 let n=e.toSorted(([i],[a])=>Kt(t,a)-Kt(t,i)).slice(0,vu),o=[...new Set([...e.slice(0,Mu),...n])],r=o.map(([i,a])=>`${JSON.stringify(S(i,40))}${a===void 0?"":` (${S(
 a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(S(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function ma(t,{
 values:e},n){let r=t.closest$("select")??ot(t,c=>c instanceof HTMLSelectElement);n(r);let s=Bt(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes\
  only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=ho(i,c);if(!l)return{blocked:$e(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
-return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Ae({text:j(r)??"",how:"exactl\
-y"}),{done:!0,changed:r}}}function hn(t){let e=n=>z(n)!==null;return ot(t,e)??b(t,e)}function ha(t,e,n,o){let r=hn(t);return r?(o(r),z(r)===n?{done:null}:!n&&h(
-r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Ne(k(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbo\
+return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Ne({text:j(r)??"",how:"exactl\
+y"}),{done:!0,changed:r}}}function hn(t){let e=n=>X(n)!==null;return ot(t,e)??b(t,e)}function ha(t,e,n,o){let r=hn(t);return r?(o(r),X(r)===n?{done:null}:!n&&h(
+r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Ae(k(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbo\
 x, radio button or switch, nor the label of one"}}function ga(t,e,n){let o=ot(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:
-Ne(t,e)}var Dr=[];function ba({isFirst:t,base64:e}){let n=atob(e),o=new Uint8Array(n.length);for(let r=0;r<o.length;r++)o[r]=n.charCodeAt(r);t&&(Dr=[]),Dr.push(
+Ae(t,e)}var Dr=[];function ba({isFirst:t,base64:e}){let n=atob(e),o=new Uint8Array(n.length);for(let r=0;r<o.length;r++)o[r]=n.charCodeAt(r);t&&(Dr=[]),Dr.push(
 new Blob([o]))}function go(t,{files:e}){return t instanceof HTMLInputElement?tt(t)?{blocked:"is disabled"}:e.length>1&&!t.multiple?{refused:"takes only one file"}:
 ()=>{let n=new DataTransfer;for(let{name:o,type:r,pieces:s}of e)n.items.add(new File(Dr.splice(0,s),o,{type:r}));return t.files=n.files,{done:null,changed:t}}:{
 refused:"opened a file chooser that has no file input behind it"}}var bo=null;function Lu(t){bo=t}function xa(){bo=null,addEventListener("dragstart",Lu,{capture:!0,once:!0})}function wa(){return bo!==null&&!bo.defaultPrevented}var Cu=5e3,ya=["blur","focusout","focus","focusin"],Oa=t=>[...t.options].filter(e=>!e.closest$("[hidden]")).slice(0,Cu);function Iu(t){let e=n=>n.stopImmediatePropagation();
@@ -412,107 +412,108 @@ test(e.type))||n&&getComputedStyle(e,"::picker(select)").appearance==="base-sele
 e),value:n?`${o.findIndex(r=>r.selected)}`:e.value,options:o.map(r=>[r.label,r.closest$("optgroup")?.label??"",r.matches$(":disabled")])}}function Ea({node:t,value:e}){
 let n=Y(t);if(n instanceof HTMLSelectElement){let o=/^\d+$/.test(e)?Oa(n)[Number(e)]:void 0;if(!o||o.matches$(":disabled"))return{refused:"has no such option to\
  choose"};if(o.selected)return{done:null};o.selected=!0}else if(n instanceof HTMLInputElement){let o=Object.assign(document.createElement("input"),{type:n.type,
-value:e});if(e&&!o.value)return{refused:`takes no such ${n.type}`};n.value=e}else return{refused:"has left the page"};return He(n),{done:null}}var Nu=/[cx]srf|token|nonce|timestamp|signature|captcha|^__/i;function Br(){let t=new Map,e=new Map;for(let n of le()){if(!(n instanceof HTMLInputElement||n instanceof
-HTMLTextAreaElement||n instanceof HTMLSelectElement))continue;let o=/^(hidden|file|button|submit|reset|image)$/.test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||
-P(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function ka(t){return t instanceof HTMLSelectElement?
-[...t.selectedOptions].map(e=>e.value):t instanceof HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function Ta(){let t=r=>new TextEncoder().encode(
-r).reduce((s,i)=>(s*31+i)%65521,0),n=[...le()].filter(r=>r instanceof HTMLInputElement&&r.type==="hidden").filter(({name:r})=>r&&!Nu.test(r)),o=[...Map.groupBy(
-n,r=>r.name.toWellFormed())];return Object.fromEntries(o.map(([r,s])=>[r,t(s.map(i=>i.value).join())]))}function Ma(){let{scrollLeft:t,scrollTop:e}=xt(document.
-documentElement);return{x:t,y:e,fields:[...Br()].map(([n,o])=>({field:n,value:ka(o)})),hidden:Ta()}}function va({view:{x:t,y:e,fields:n,hidden:o={}}}){let r=Br(),
-s=0;for(let{field:a,value:c}of n){c&&s<20&&!r.get(a)?.isConnected&&(r=Br());let l=r.get(a);if(l||(s+=c?1:0),!(!l||l.disabled||String(ka(l))===String(c))){if(typeof c==
-"boolean"){(c||l.type==="checkbox")&&l.click();continue}if(l instanceof HTMLSelectElement)for(let f of l.options)f.selected=c.includes(f.value);else l.value=String(
-c);He(l)}}xt(document.documentElement).scrollTo({left:t,top:e,behavior:"instant"});let i=Ta();return{missing:s,changed:Object.keys(o).filter(a=>o[a]!==(i[a]??0))}}var Au=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+value:e});if(e&&!o.value)return{refused:`takes no such ${n.type}`};n.value=e}else return{refused:"has left the page"};return He(n),{done:null}}var Au=/[cx]srf|token|nonce|timestamp|signature|captcha|^__/i,Nu=/pass|pwd|secret|otp|card|cv[cv]|(^|[^a-z])(pin|code)([^a-z]|$)/i,Ru=61;function Br(){let t=new Map,
+e=new Map;for(let n of le()){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))continue;let o=/^(hidden|file|button|submit|reset|image)$/.
+test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||P(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}
+return t}function ka(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof HTMLInputElement&&/checkbox|radio/.test(t.type)?
+t.checked:t.value}function Ta(){let t=r=>r?1+new TextEncoder().encode(r).reduce((s,i)=>(s*31+i)%Ru,0):0,n=[...le()].filter(r=>r instanceof HTMLInputElement&&r.type===
+"hidden").filter(({name:r})=>r&&!Au.test(r)&&!Nu.test(r)),o=[...Map.groupBy(n,r=>r.name.toWellFormed())];return Object.fromEntries(o.map(([r,s])=>[r,t(s.map(i=>i.
+value).join())]))}function Ma(){let{scrollLeft:t,scrollTop:e}=xt(document.documentElement);return{x:t,y:e,fields:[...Br()].map(([n,o])=>({field:n,value:ka(o)})),
+hidden:Ta()}}function va({view:{x:t,y:e,fields:n,hidden:o={}}}){let r=Br(),s=0;for(let{field:a,value:c}of n){c&&s<20&&!r.get(a)?.isConnected&&(r=Br());let l=r.get(
+a);if(l||(s+=c?1:0),!(!l||l.disabled||String(ka(l))===String(c))){if(typeof c=="boolean"){(c||l.type==="checkbox")&&l.click();continue}if(l instanceof HTMLSelectElement)
+for(let f of l.options)f.selected=c.includes(f.value);else l.value=String(c);He(l)}}xt(document.documentElement).scrollTo({left:t,top:e,behavior:"instant"});let i=Ta();
+return{missing:s,changed:Object.keys(o).filter(a=>o[a]!==(i[a]??0))}}var _u=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
 "nav","option","p","pre","section","td","th"]),xo=`
-`,Ru=40,_u="\0";function wo(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(Wo,"").replace(Po," "):c;o&&u[0]===" "&&(u=u.slice(1)),
-u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(Au.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
+`,Hu=40,$u="\0";function wo(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(Wo,"").replace(Po," "):c;o&&u[0]===" "&&(u=u.slice(1)),
+u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(_u.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
 "inline"&&([n,r]=[n+xo,!0]))},a=[t];for(let c of a){let l=null;V(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
-D(f))&&!Et(f)&&Et(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Hu(f,u)};return f instanceof HTMLInputElement&&["b\
-utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+_u,!0]}return{text:n,pieces:e}}function Hu(t,e){let n=t instanceof
-HTMLSlotElement&&t.assignedNodes().length?W(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function $u({
-text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Ru)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
+D(f))&&!Et(f)&&Et(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Pu(f,u)};return f instanceof HTMLInputElement&&["b\
+utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+$u,!0]}return{text:n,pieces:e}}function Pu(t,e){let n=t instanceof
+HTMLSlotElement&&t.assignedNodes().length?W(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function Wu({
+text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Hu)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
 1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Fr({text:t,pieces:e},n,o){
 let r=new Set;for(let i of e)for(let a=i.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(i=>!i.host&&o(i.element)).filter(({start:i,end:a})=>n(t.slice(
 i,a).replaceAll(xo," ").trim())).map(i=>i.element)}function yo({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${xo}`,"'\u2018\u2019",'"\u201C\u201D'].
 find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${xo}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
 giu"))){let l=c.index+c[0].length;for(;s+1<e.length&&e[s+1].start<=c.index;)s++;let f=e[s]?.span??null;for(;f&&(f.end<l||f.host||!o(f.element));)f=(f.end<l?null:
-f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||$u({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
+f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||Wu({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
 p=!u&&e[s].start<c.index&&Do(t,c.index);if(p&&!d)continue;let m=(u?0:st.partial)+(p?st.inWord:0)+(d?0:st.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??
-m))}return r}var Pu=.3,Wu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
+m))}return r}var Du=.3,Bu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
 box","listbox"]]]),U=class{constructor(e){this.scope=e;let n=e===document?{elements:null,roots:J()}:M(e);this.listed=n.elements,this.roots=n.roots,this.textIndex=
 null,this.byRole=null,this.places=null}get elements(){return this.listed??=le()}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){
 return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){
 return yo(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof Element?this.scope:document.documentElement;return this.textIndex??=e?wo(e):{text:"",
-pieces:[]}}};function Ca(t,e){switch(t.kind){case"css":return Pe(Bu(t,e));case"xpath":return Pe(Fu(t.xpath,e.scope));case"node":return Pe([Y(t.node)]);case"focu\
-s":return Pe([A()??document.documentElement]);case"alt":case"title":return Ft(e.select(`[${t.kind}]`),n=>wt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.
-flags=="string"?Du(new RegExp(t.text,t.flags),e):Oo(e.findText(t.text,()=>!0),t.exact?0:3);case"label":return Gu(t,e);case"placeholder":return Ft(e.select("[pla\
+pieces:[]}}};function Ca(t,e){switch(t.kind){case"css":return Pe(Gu(t,e));case"xpath":return Pe(Vu(t.xpath,e.scope));case"node":return Pe([Y(t.node)]);case"focu\
+s":return Pe([N()??document.documentElement]);case"alt":case"title":return Ft(e.select(`[${t.kind}]`),n=>wt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.
+flags=="string"?Fu(new RegExp(t.text,t.flags),e):Oo(e.findText(t.text,()=>!0),t.exact?0:3);case"label":return ju(t,e);case"placeholder":return Ft(e.select("[pla\
 ceholder], [aria-placeholder]"),n=>wt(lt(n),t));case"testid":return Ft(e.select("[data-testid]"),n=>wt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"\
-aria_label":return Ft(e.select("[aria-label]"),n=>wt(n.getAttribute$("aria-label")??"",t,"startsWith"));case"role":return Vu(t,e);case"tag":return ju(t,e)}}function Pe(t){
+aria_label":return Ft(e.select("[aria-label]"),n=>wt(n.getAttribute$("aria-label")??"",t,"startsWith"));case"role":return Uu(t,e);case"tag":return Xu(t,e)}}function Pe(t){
 return t.flatMap(e=>e&&!Ct(e)?[{element:e,quality:0}]:[])}function Ft(t,e){return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function Oo(t,e){
 let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>k(i.element)))
-for(let i=it(r);i&&(o.get(i)??1/0)>s;i=it(i))o.set(i,s);return n.filter(({element:r,quality:s})=>(o.get(r)??1/0)>s)}function Du(t,e){let n=Fr(e.indexedText(),r=>t.
+for(let i=it(r);i&&(o.get(i)??1/0)>s;i=it(i))o.set(i,s);return n.filter(({element:r,quality:s})=>(o.get(r)??1/0)>s)}function Fu(t,e){let n=Fr(e.indexedText(),r=>t.
 test(r),()=>!0),o=new Set(n.map(it));return Pe(n.filter(r=>!o.has(r)))}function La({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(
-r),a=c=>y(c).toLowerCase().includes(s.toLowerCase());r=Fr(o.indexedText(),a,c=>i.has(c))}return n?r.filter(k):r}function Bu({css:t,paths:e},n){let o=t?n.select(
+r),a=c=>y(c).toLowerCase().includes(s.toLowerCase());r=Fr(o.indexedText(),a,c=>i.has(c))}return n?r.filter(k):r}function Gu({css:t,paths:e},n){let o=t?n.select(
 t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(([r,...s])=>s.reduce((i,a)=>{let{combinator:c}=a,l=new Set(i),f="+~".includes(c)?
 u=>u.previousElementSibling:it;return La(a,n).filter(u=>{let d=f(u);if(" ~".includes(c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&
-n.scope instanceof Element?[n.scope]:La(r,n))))}function Fu(t,e){let n=e instanceof Element&&t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.
+n.scope instanceof Element?[n.scope]:La(r,n))))}function Vu(t,e){let n=e instanceof Element&&t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.
 ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,s)=>{let i=o.snapshotItem(s);return i instanceof Attr?i.ownerElement:i instanceof Element?
-i:i?.parentElement$??null})}function Gu(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof HTMLLabelElement?i.control??W(i).getElementById(i.htmlFor):null;
+i:i?.parentElement$??null})}function ju(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof HTMLLabelElement?i.control??W(i).getElementById(i.htmlFor):null;
 return a?Ft([a],()=>wt(zo(i,a),t)):[]}).concat(Ft(e.select("[aria-labelledby]"),i=>wt(Qe(i),t)),Ft(e.select("[aria-label]"),i=>wt(i.getAttribute$("aria-label")??
 "",t)),Ft(e.select("fieldset"),i=>wt(C(i),t))),o=n.filter(i=>v(h(i.element)));if(!o.some(i=>k(i.element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);
-return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function Vu({role:t,name:e,exact:n,flags:o,states:r},s){return Ft(s.withRole(t),i=>{
-if(r.some(([c,l])=>_n(i,c)!==l))return-1;let a=e===null?0:wt(C(i)||(e&&v(t)?Z(i):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:a+(Xo(i)===t?0:Pu)})}function te(t,e){
-return!t||e.localName$.toLowerCase()===t?!0:Wu.get(t)?.includes(h(e))??!1}function ju(t,e){let n=e.elements.filter(r=>te(t.tag,r));if(!t.text)return Pe(n);let o=e.
+return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function Uu({role:t,name:e,exact:n,flags:o,states:r},s){return Ft(s.withRole(t),i=>{
+if(r.some(([c,l])=>_n(i,c)!==l))return-1;let a=e===null?0:wt(C(i)||(e&&v(t)?Z(i):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:a+(Xo(i)===t?0:Du)})}function te(t,e){
+return!t||e.localName$.toLowerCase()===t?!0:Bu.get(t)?.includes(h(e))??!1}function Xu(t,e){let n=e.elements.filter(r=>te(t.tag,r));if(!t.text)return Pe(n);let o=e.
 findText(t.text,r=>te(t.tag,r));for(let r of n.filter(s=>v(h(s))))for(let s of[C(r),Bo(C(r)),lt(r)]){let i=wt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return Oo(
-o,t.exact?0:st.partial+st.inWord)}var ee=100,Uu=50,Xu=10,Ku=.15;function gn(t){for(let e of t){let n=e.kind==="role"?Ds(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+o,t.exact?0:st.partial+st.inWord)}var ee=100,Ku=50,zu=10,Yu=.15;function gn(t){for(let e of t){let n=e.kind==="role"?Ds(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
 if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
 text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
 return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
 "it is not an XPath that selects nodes"}}return null}function rt({parts:t,starts:e},n){let o=[],r=t.map((s,i)=>{let a=o;if(s.kind==="nth"){let f=a.at(s.index);return o=
-f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>Ca(s,f).map(u=>({...u,isPartial:Is(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:zu(
+f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>Ca(s,f).map(u=>({...u,isPartial:Is(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:qu(
 a)).flatMap(f=>c(new U(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=Gr(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
-o.map(f=>({match:f,rank:_t(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function zu(t){let e=new Map(
+o.map(f=>({match:f,rank:_t(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function qu(t){let e=new Map(
 t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=it(n);for(;r&&(e.get(r)??1/0)>o;)r=it(r);return!r})}function Gr(t,e){if(t.length<
 2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
-0)-(e.placeOf(r.element)??0))}var Yu=Xt("[inert]"),qu=q(()=>[...document.querySelectorAll$(":modal")].at(-1));function Ju(t){let e=qu();return e?!w(e,t):Yu(t)!==
-null}function _t({element:t,quality:e}){let n=e+(Ms(t)?Uu:0)+(Ju(t)?Xu:0);return ut(t).length?n:k(t)?on(t)?n+Ku:n:n+ee}function Ht(t){if(t[0]?.counted)return{element:t[0].
+0)-(e.placeOf(r.element)??0))}var Ju=Xt("[inert]"),Qu=q(()=>[...document.querySelectorAll$(":modal")].at(-1));function Zu(t){let e=Qu();return e?!w(e,t):Ju(t)!==
+null}function _t({element:t,quality:e}){let n=e+(Ms(t)?Ku:0)+(Zu(t)?zu:0);return ut(t).length?n:k(t)?on(t)?n+Yu:n:n+ee}function Ht(t){if(t[0]?.counted)return{element:t[0].
 element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=_t(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var Vr=60;function*jr(t){let e=(i,a)=>{let c=y(a);if(!c||c.length>Vr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
 test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),C(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(te("input",t)||te("select",t))&&
 (yield*e("label",o),yield*e("placeholder",lt(t))),v(n)&&o&&o.length<=Vr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
 t.matches$("textarea, select")||(yield*e("text",pt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Vr&&/^[a-z_][\w-]*$/i.test(s)&&(yield We(
 `#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield We(`${r}[${i}="${a}"]`))}}function We(t){return[t,{kind:"\
-css",css:t,paths:[]}]}function Ur(t,e){let n=null;for(let[s,i]of jr(t)){let{places:a,only:c}=Na(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
-let[o,r]=We(CSS.escape(t.localName$));return n??`${o} >> nth=${Na(o,r,e).places.get(t)}`}var Ia=N(()=>new Map);function Na(t,e,n){let o=Ia(n).get(t);if(o)return o;
+css",css:t,paths:[]}]}function Ur(t,e){let n=null;for(let[s,i]of jr(t)){let{places:a,only:c}=Aa(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
+let[o,r]=We(CSS.escape(t.localName$));return n??`${o} >> nth=${Aa(o,r,e).places.get(t)}`}var Ia=A(()=>new Map);function Aa(t,e,n){let o=Ia(n).get(t);if(o)return o;
 let{matches$:r}=rt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Ht(r)?.element===
-i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return Ia(n).set(t,c),c}var Qu="[onclick], [ondblclick], [onmousedown], [onpointerdown]",Zu=ft(),Ra=new WeakSet;function So(t){Ra.add(t)}function he(t){return Ra.has(t)&&!t.matches$("h\
-tml, body")}function Aa(t){let[e]=t.composedPath();e instanceof Element&&So(e),t.preventDefault(),t.stopImmediatePropagation()}function _a(){if(re()>0)return!1;
-Zu(Qu).forEach(So),addEventListener("browserd-hears-clicks",Aa,!0);let t=An("clickable");return removeEventListener("browserd-hears-clicks",Aa,!0),t!==null}var Ha="a[href], button, input, select, textarea, [role], [onclick]",td="a[href], button, input, select, textarea, [role=combobox], [role=switch], [role=slider]",
-ed=60,$a=3,nd=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/,
-od="[role=menu]:is([aria-haspopup], [aria-expanded=false])",Xr=N(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.childElementCount===1&&a<
+i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return Ia(n).set(t,c),c}var td="[onclick], [ondblclick], [onmousedown], [onpointerdown]",ed=ft(),Ra=new WeakSet;function So(t){Ra.add(t)}function he(t){return Ra.has(t)&&!t.matches$("h\
+tml, body")}function Na(t){let[e]=t.composedPath();e instanceof Element&&So(e),t.preventDefault(),t.stopImmediatePropagation()}function _a(){if(re()>0)return!1;
+ed(td).forEach(So),addEventListener("browserd-hears-clicks",Na,!0);let t=Nn("clickable");return removeEventListener("browserd-hears-clicks",Na,!0),t!==null}var Ha="a[href], button, input, select, textarea, [role], [onclick]",nd="a[href], button, input, select, textarea, [role=combobox], [role=switch], [role=slider]",
+od=60,$a=3,rd=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/,
+sd="[role=menu]:is([aria-haspopup], [aria-expanded=false])",Xr=A(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.childElementCount===1&&a<
 $a;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,r=a=>a.getAttributeNames().
 find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===o.localName$)&&(s||
-n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ha)&&!a.querySelector$("a[href], input"))?e:null}),rd=N(t=>{let e=t;for(let n=0;e&&
-n<=$a;e=e.parentElement$,n++)if(he(e)&&Xr(e)===t)return!0;return!1});function bn(t,e=getComputedStyle(t)){return sd(t,e)&&!t.matches$("html, body, label, iframe")}
-function sd(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')&&!(he(t)&&
-Xr(t)))return!nd.test(h(t))||t.matches$(od);let o=O(t);return o&&rd(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:he(t)&&Xr(t)?!1:he(t)&&
+n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ha)&&!a.querySelector$("a[href], input"))?e:null}),id=A(t=>{let e=t;for(let n=0;e&&
+n<=$a;e=e.parentElement$,n++)if(he(e)&&Xr(e)===t)return!0;return!1});function bn(t,e=getComputedStyle(t)){return ad(t,e)&&!t.matches$("html, body, label, iframe")}
+function ad(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')&&!(he(t)&&
+Xr(t)))return!rd.test(h(t))||t.matches$(sd);let o=O(t);return o&&id(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:he(t)&&Xr(t)?!1:he(t)&&
 !t.querySelector$(Ha)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Pa(t,e){if(e.cursor.endsWith("resize")||Ot(t)&&!/\S/.test(t.
 textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||i.matches$("svg, img, canvas"))&&!i.shadowRoot$&&
 ["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&!/\S/.test(t.textContent)&&e.cursor!==
 "pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth==="0px"?!0:/\S/.test(t.textContent)||/clear|close|remove|delete|search|send|eye/i.
-test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<ed&&i.querySelectorAll$(td).length===1&&i.querySelector$(
-"[role=combobox], [role=switch], [role=slider]"))}function Kr(t){return v(h(t))?!t.matches$("select option, datalist option"):bn(t)}function id(t){let e=t.getAttribute$(
-"aria-label")||t.getAttribute$("title")||lt(t);return S(y(e)||Z(t),100)}function Wa(t,{skip:e,take:n}){let o=t.elements.filter(Kr),r=new Set(o.filter(i=>T(i)||X(
-i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.slice(e,e+n).map(i=>({...pe(i),visible:r.has(i),label:id(i),selector:Ur(
+test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<od&&i.querySelectorAll$(nd).length===1&&i.querySelector$(
+"[role=combobox], [role=switch], [role=slider]"))}function Kr(t){return v(h(t))?!t.matches$("select option, datalist option"):bn(t)}function cd(t){let e=t.getAttribute$(
+"aria-label")||t.getAttribute$("title")||lt(t);return S(y(e)||Z(t),100)}function Wa(t,{skip:e,take:n}){let o=t.elements.filter(Kr),r=new Set(o.filter(i=>T(i)||K(
+i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.slice(e,e+n).map(i=>({...pe(i),visible:r.has(i),label:cd(i),selector:Ur(
 i,t)}))}}function Da(t,e){return Object.fromEntries(at().map(({frame:n,owner:o})=>{let r=o.getAttribute$("src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?
-`[src="${r}"]`:Ur(o,t)]}))}var ad=5,cd=/^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/,Ba=t=>"exact"in t&&!t.exact&&!("flags"in t&&typeof t.flags=="\
+`[src="${r}"]`:Ur(o,t)]}))}var ld=5,fd=/^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/,Ba=t=>"exact"in t&&!t.exact&&!("flags"in t&&typeof t.flags=="\
 string"),Fa=t=>t.filter(e=>_t(e)<ee);function zr(t,e){if(e.length<2)return e[0]?.element===t;let n=o=>o.element!==t&&_t(o)<ee;return!e.some(n)&&Ht(e)?.element===
-t}function*ld(t){let e=ue(t),n=e.match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)?.[0].trim();for(let o=it(t);o;o=it(o)){let[r,s,i]=[o.localName$,o.getAttribute$("id"),
+t}function*ud(t){let e=ue(t),n=e.match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)?.[0].trim();for(let o=it(t);o;o=it(o)){let[r,s,i]=[o.localName$,o.getAttribute$("id"),
 o.getAttribute$("data-testid")];if(n&&["li","tr","article"].includes(r)){let c=`ancestor-or-self::${r}[1]`;for(let l of new Set([e,e.replace(/^[^\p{L}]+ /u,"")]))
 yield[`text=${JSON.stringify(l)} >> xpath=${c}`,{kind:"text",text:l,exact:!0},{kind:"xpath",xpath:c}];yield[`{^${r}}${n}`,{kind:"tag",tag:r,text:n,exact:!1,index:null}]}
-let a=h(o);if(cd.test(a)){let c=C(o)||null,l=`role=${a}${c?`[name=${JSON.stringify(c)}]`:""}`;(c||a.endsWith("dialog"))&&(yield[l,{kind:"role",role:a,name:c,exact:!0,
+let a=h(o);if(fd.test(a)){let c=C(o)||null,l=`role=${a}${c?`[name=${JSON.stringify(c)}]`:""}`;(c||a.endsWith("dialog"))&&(yield[l,{kind:"role",role:a,name:c,exact:!0,
 states:[]}])}i&&/^[\w-]+$/.test(i)&&(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),s&&/^[a-z][a-z_-]*$/i.test(s)&&(yield We(`#${s}`))}}function ge(t,e=new U(
 document)){let n=c=>rt({parts:c,starts:[0],strict:!1},e).matches$,o=[];for(let[c,l]of jr(t))if(!(Ba(l)&&l.kind!=="testid")&&!(o.length&&l.kind==="css"&&/\d/.test(
 l.css)&&ue(t))){if(zr(t,n([l])))return c;o.push([c,l])}let[r,s]=[h(t),We(CSS.escape(t.localName$))],i=[`role=${r}`,{kind:"role",role:r,name:null,exact:!1,states:[]}],
-a=[...o,...v(r)?[i]:[],s];for(let[c,...l]of[...ld(t)].slice(0,ad))for(let[f,...u]of a)if(zr(t,n([...l,...u])))return`${c} >> ${f}`;for(let[c,...l]of a){let f=n(
+a=[...o,...v(r)?[i]:[],s];for(let[c,...l]of[...ud(t)].slice(0,ld))for(let[f,...u]of a)if(zr(t,n([...l,...u])))return`${c} >> ${f}`;for(let[c,...l]of a){let f=n(
 l).findIndex(u=>u.element===t);if(f>=0)return`${c} >> nth=${f}`}return s[0]}function Ga({query:t,matches$:e,page:n},o,r){let s=t.parts.findLastIndex(f=>f.kind!==
 "nth"),i=t.parts[s];if(i.kind==="css"&&i.paths.some(f=>f.at(-1)?.texts.length))return!1;let a=Ba(i)&&(i.kind!=="role"||i.name!==null),c=t.parts.with(s,{...i,exact:!0}),
 l=a?rt({...t,parts:c},n).matches$:e;return r?zr(o,l):l.some(f=>f.element===o)}function Va({node:t}){let e=Y(t);return e&&ge(e)}function ja({point:t}){let e=H(t);
@@ -520,138 +521,138 @@ if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=i
 let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-
 e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(c.paddingTop)}}}let o=b(e,a=>v(h(a)));if(o)return h(o)==="sl\
 ider"?null:{selector:ge(o)};let r=!e.childElementCount&&pt(e)&&!e.matches$("html, body"),s=r?e:b(e,a=>bn(a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;
-return s&&!i?{selector:ge(s)}:null}var fd=80,za=30,Ua="input:not([type=hidden i]), select, textarea",ud=/^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
-function Ya(t){let e=t instanceof HTMLInputElement&&h(t)==="textbox"&&t.type;return`${h(t)||t.localName$}${e&&e!=="text"?` ${e}`:""}`}function dd(t){let e=t.matches$(
+return s&&!i?{selector:ge(s)}:null}var dd=80,za=30,Ua="input:not([type=hidden i]), select, textarea",pd=/^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
+function Ya(t){let e=t instanceof HTMLInputElement&&h(t)==="textbox"&&t.type;return`${h(t)||t.localName$}${e&&e!=="text"?` ${e}`:""}`}function md(t){let e=t.matches$(
 "[type=radio i], [type=checkbox i], button")?"name value":"name";for(let n of["data-testid",e,"id","href"]){let o=n.split(" ").map(s=>t.getAttribute$(s)??""),r=o.
 join(" ").trim();if(o[0]&&/^[\p{L}/_][^\d?]{0,60}$/u.test(r))return`${n.split(" ")[0]}=${r}`}return""}function Yr(t,e,n=e.indexOf(t)){let o=t.matches$(Ua)?Ua:CSS.
-escape(t.localName$),r=i=>{let a=n+i;for(;e[a]&&!e[a].matches$(o);)a+=i;return e[a]?S(Z(e[a]),za):""},s=S(Z(t),fd);return{role:Ya(t),name:s,key:dd(t),row:ue(t),
-after:r(-1),before:r(1)}}var Xa=t=>new Set(t.toLowerCase().match(/[\p{L}\p{N}]+/gu));function Ka(t,e){return[...e].filter(o=>!t.has(o)).some(o=>ud.test(o)||[...t].
-some(r=>r.length>2&&o.endsWith(r)))}function pd(t,e){let[n,o]=[Xa(t.name),Xa(e.name)],r=!!e.name&&e.name===t.name,s=[t.after,t.before].includes(S(e.name,za));if(e.
+escape(t.localName$),r=i=>{let a=n+i;for(;e[a]&&!e[a].matches$(o);)a+=i;return e[a]?S(Z(e[a]),za):""},s=S(Z(t),dd);return{role:Ya(t),name:s,key:md(t),row:ue(t),
+after:r(-1),before:r(1)}}var Xa=t=>new Set(t.toLowerCase().match(/[\p{L}\p{N}]+/gu));function Ka(t,e){return[...e].filter(o=>!t.has(o)).some(o=>pd.test(o)||[...t].
+some(r=>r.length>2&&o.endsWith(r)))}function hd(t,e){let[n,o]=[Xa(t.name),Xa(e.name)],r=!!e.name&&e.name===t.name,s=[t.after,t.before].includes(S(e.name,za));if(e.
 row!==t.row||e.name&&s||Ka(n,o)||Ka(o,n))return 0;let i=[...n].filter(f=>o.has(f)).length,a=i>0&&i/(n.size+o.size-i)>=.5,c=!!t.key&&e.key===t.key,l=e.after===t.
 after&&e.before===t.before;return Number(r)+Number(a)+Number(c)+Number(l)}function qa({traits:t}){let e=new U(document),o=e.elements.flatMap((r,s)=>Ya(r)!==t.role||
-!(k(r)||ut(r).length)?[]:[{element:r,signs:pd(t,Yr(r,e.elements,s))}]).filter(({signs:r})=>r>=2);return o.length===1?ge(o[0].element,e):null}var md=new Set(["script","noscript","base","meta"]),hd=500,gd=2e5,bd=12e6,xd="\u2022\u2022\u2022\u2022\u2022\u2022\u2022\u2022",Jr=new WeakMap,Qa=t=>Jr.get(t)??
+!(k(r)||ut(r).length)?[]:[{element:r,signs:hd(t,Yr(r,e.elements,s))}]).filter(({signs:r})=>r>=2);return o.length===1?ge(o[0].element,e):null}var gd=new Set(["script","noscript","base","meta"]),bd=500,xd=2e5,wd=12e6,yd="\u2022\u2022\u2022\u2022\u2022\u2022\u2022\u2022",Jr=new WeakMap,Qa=t=>Jr.get(t)??
 null,Ja=t=>Array.from(t.cssRules,e=>e.cssText).join(`
-`);function wd(t){let e=t instanceof HTMLInputElement||t instanceof HTMLTextAreaElement,n=t.matches$("canvas, iframe, frame")?t.getBoundingClientRect$():void 0;
-return{value_:e?P(t)?t.value&&xd:t.value:void 0,checked_:t.matches$("input[type=checkbox i], input[type=radio i]")?t.matches$(":checked"):void 0,selected_:t instanceof
+`);function Od(t){let e=t instanceof HTMLInputElement||t instanceof HTMLTextAreaElement,n=t.matches$("canvas, iframe, frame")?t.getBoundingClientRect$():void 0;
+return{value_:e?P(t)?t.value&&yd:t.value:void 0,checked_:t.matches$("input[type=checkbox i], input[type=radio i]")?t.matches$(":checked"):void 0,selected_:t instanceof
 HTMLOptionElement?t.selected:void 0,scroll_top_:t.scrollTop||void 0,scroll_left_:t.scrollLeft||void 0,popover_open_:t.matches$(":popover-open")||void 0,dialog_open_:t.matches$(
 "dialog:modal")?"modal":void 0,current_src__:t instanceof HTMLImageElement&&t.currentSrc||void 0,bounding_rect__:n&&JSON.stringify({left:n.left,top:n.top,right:n.
 right,bottom:n.bottom})}}var qr=class{constructor(e){this.frameIds=new Map(e.map(({frame:n,owner:o})=>[o,n])),this.nodes=[],this.characters=0,this.passwords=[],
 this.customElements=new Set,this.bodyAttributes=[]}open(e,n,o){let r=[n,o,0];this.nodes.push(r);for(let[,s]of o)this.characters+=s.length;return e&&e[2]++,r}text(e,n){
 this.nodes.push(n),this.characters+=n.length,e[2]++}attributesOf(e){let n=new Map(Element.prototype.getAttributeNames.call(e).map(o=>[o,e.getAttribute$(o)??""]));
 n.delete("integrity"),e.matches$("dialog:modal")&&n.delete("open"),e.matches$("iframe, frame")&&(n.delete("srcdoc"),n.set("src",this.frameIds.has(e)?`/snapshot/${this.
-frameIds.get(e)}`:"")),P(e)&&(n.delete("value"),this.passwords.push(e.value));for(let[o,r]of Object.entries(wd(e)))r!==void 0&&n.set(`__playwright_${o}`,`${r}`);
-return[...n]}element(e,n,o){let r=e.localName$;if(md.has(r)||Ct(e)||e.matches$("link:not([rel~=stylesheet i])"))return;Jr.set(e,this.nodes.length);let s=this.open(
+frameIds.get(e)}`:"")),P(e)&&(n.delete("value"),this.passwords.push(e.value));for(let[o,r]of Object.entries(Od(e)))r!==void 0&&n.set(`__playwright_${o}`,`${r}`);
+return[...n]}element(e,n,o){let r=e.localName$;if(gd.has(r)||Ct(e)||e.matches$("link:not([rel~=stylesheet i])"))return;Jr.set(e,this.nodes.length);let s=this.open(
 n,e instanceof HTMLElement?r.toUpperCase():r,this.attributesOf(e));if(e===document.body&&(this.bodyAttributes=s[1]),e===document.head&&this.open(s,"BASE",[["hre\
 f",document.baseURI]]),r.includes("-")&&e.matches$(":defined")&&this.customElements.add(r),e instanceof HTMLStyleElement){let a=e.textContent?.trim();return this.
-text(s,e.sheet&&!e.sheet.disabled?a||Ja(e.sheet):"")}if(o===hd||e.matches$("textarea, iframe"))return;let i=D(e);if(i){let a=this.open(s,"TEMPLATE",[["__playwri\
+text(s,e.sheet&&!e.sheet.disabled?a||Ja(e.sheet):"")}if(o===bd||e.matches$("textarea, iframe"))return;let i=D(e);if(i){let a=this.open(s,"TEMPLATE",[["__playwri\
 ght_shadow_root_","open"]]);this.children(i,a,o+1),this.adoptedStyles(i,a)}this.children(e,s,o+1),e===document.documentElement&&this.adoptedStyles(document,s)}children(e,n,o){
-for(let r=e.firstChild$;r;r=r.nextSibling$){if(this.nodes.length>gd||this.characters>bd)return;r instanceof Text?this.text(n,r.data):r instanceof Element&&this.
+for(let r=e.firstChild$;r;r=r.nextSibling$){if(this.nodes.length>xd||this.characters>wd)return;r instanceof Text?this.text(n,r.data):r instanceof Element&&this.
 element(r,n,o)}}adoptedStyles(e,n){for(let o of e.adoptedStyleSheets)this.open(n,"TEMPLATE",[["__playwright_style_sheet_",Ja(o)]])}};function Za(t){if(!document.
 documentElement)return null;let e=new qr(t);return Jr=new WeakMap,e.element(document.documentElement,null,0),e.customElements.size&&e.bodyAttributes.push(["__pl\
 aywright_custom_elements__",[...e.customElements].join()]),{nodes:e.nodes,url:location.href,doctype:document.doctype?.name??"",viewport:[innerWidth,innerHeight],
-frames:t.map(({frame:n})=>n),passwords:e.passwords}}var Qr=3,yd=6,Od=300,Sd="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",Ed=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function xn(t){
+frames:t.map(({frame:n})=>n),passwords:e.passwords}}var Qr=3,Sd=6,Ed=300,kd="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",Td=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function xn(t){
 return[...t.children].map(o=>({element:o,box:o.getBoundingClientRect$()})).filter(({element:o,box:r})=>r.height>0&&(/\S/.test(o.textContent)||o.querySelector$("\
-img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function kd(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
-Qr)return!1;let o=r=>r?.getAttribute$("style")??"";return nr.test(o(n))||n.matches$(Sd)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>Ed.
-test(o(r)))}function Td(t){let e=xn(t);if(e.length<Qr||$(t)||!T(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
+img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function Md(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
+Qr)return!1;let o=r=>r?.getAttribute$("style")??"";return nr.test(o(n))||n.matches$(kd)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>Td.
+test(o(r)))}function vd(t){let e=xn(t);if(e.length<Qr||$(t)||!T(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
 r=b(t,f=>f.scrollHeight>f.clientHeight+1&&getComputedStyle(f).overflowY!=="visible"&&!f.matches$("html, body"))??document.scrollingElement??document.documentElement,
-s=0,i=t.textContent.length+Od;for(let f=t,u=0;f&&u<yd&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:O(f);let a=n/
+s=0,i=t.textContent.length+Ed;for(let f=t,u=0;f&&u<Sd&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:O(f);let a=n/
 e.length;if(s-n<Qr*a||s<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=Zr(t.closest$("[aria-rowcount]"))||Number(
 e[0].element.getAttribute$("aria-setsize")),l=c>e.length?c:`about ${Math.round(s/a)}`;return{element:t,notice:`${e.length} of ${l} rows`,scroller:r,editor:null}}
 function Zr(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
-index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function Md(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
+index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function Ld(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
 c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria-rowindex"),[r,s]=[n("[aria-colindex]","aria-colindex"),Number(t.getAttribute$("\
 aria-colcount"))];return[e&&o>0&&`${Zr(t)-o} of ${Zr(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
 element:t,notice:a,scroller:null,editor:null}]:[])}function wn(t){if(ae(t)!==null)return!1;let[e,n]=[yt(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
 1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function De(t){let e=[t,...M(t).elements],n=e.
-filter(kd).flatMap(s=>Td(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&T(s)),r=[$(t)??[],ie(t)].flat().filter(s=>T(s.root)&&wn(s));return[...n,...o.flatMap(
-s=>Md(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${yt(s).length} of an editor's lines`,scroller:null,editor:s}))]}function Be(t){
-return[...new Set(t.map(e=>e.notice))]}var tc=["focus","blur","focusin","focusout"],vd=39;function ts({root:t},e,n){let o=navigator.userAgent.includes("Macintosh")?"metaKey":"ctrlKey",r=new KeyboardEvent(
-"keydown",{keyCode:e,[o]:n,bubbles:!0,cancelable:!0});return!t.dispatchEvent(r)}function Ld(t){if(!ts(t,65,!0))return null;let e=new DataTransfer;return t.input.
-dispatchEvent(new ClipboardEvent("copy",{clipboardData:e,cancelable:!0})),ts(t,85,!0)||ts(t,vd,!1),e.getData("text/plain")||null}function ec(t){let e=yt(t);if(e.
-length===1&&!e[0].text&&e[0].box.top<=t.content.getBoundingClientRect$().top)return"";let[n,{input:o}]=[A(),t];if(!(o instanceof HTMLElement))return null;let r=s=>s.
-composedPath().includes(o)||s.stopImmediatePropagation();for(let s of tc)addEventListener(s,r,!0);try{return o.focus({preventScroll:!0}),A()===o?Ld(t):null}finally{
-n!==o&&o.blur(),n instanceof HTMLElement&&n.focus({preventScroll:!0});for(let s of tc)removeEventListener(s,r,!0)}}var Cd=400;async function Fe(t,e){return(Se(t)?ec(t):null)??Id(t,e)}async function Id(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().
+filter(Md).flatMap(s=>vd(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&T(s)),r=[$(t)??[],ie(t)].flat().filter(s=>T(s.root)&&wn(s));return[...n,...o.flatMap(
+s=>Ld(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${yt(s).length} of an editor's lines`,scroller:null,editor:s}))]}function Be(t){
+return[...new Set(t.map(e=>e.notice))]}var tc=["focus","blur","focusin","focusout"],Cd=39;function ts({root:t},e,n){let o=navigator.userAgent.includes("Macintosh")?"metaKey":"ctrlKey",r=new KeyboardEvent(
+"keydown",{keyCode:e,[o]:n,bubbles:!0,cancelable:!0});return!t.dispatchEvent(r)}function Id(t){if(!ts(t,65,!0))return null;let e=new DataTransfer;return t.input.
+dispatchEvent(new ClipboardEvent("copy",{clipboardData:e,cancelable:!0})),ts(t,85,!0)||ts(t,Cd,!1),e.getData("text/plain")||null}function ec(t){let e=yt(t);if(e.
+length===1&&!e[0].text&&e[0].box.top<=t.content.getBoundingClientRect$().top)return"";let[n,{input:o}]=[N(),t];if(!(o instanceof HTMLElement))return null;let r=s=>s.
+composedPath().includes(o)||s.stopImmediatePropagation();for(let s of tc)addEventListener(s,r,!0);try{return o.focus({preventScroll:!0}),N()===o?Id(t):null}finally{
+n!==o&&o.blur(),n instanceof HTMLElement&&n.focus({preventScroll:!0});for(let s of tc)removeEventListener(s,r,!0)}}var Ad=400;async function Fe(t,e){return(Se(t)?ec(t):null)??Nd(t,e)}async function Nd(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().
 top,[o,r]=[n(),new Map],s=1;async function i(c){let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(
-new WheelEvent("wheel",d));let p=l;return await Ee(()=>p===(p=n())&&p!==l,Cd),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().
+new WheelEvent("wheel",d));let p=l;return await Ee(()=>p===(p=n())&&p!==l,Ad),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().
 top;for(let{box:l,text:f}of yt(t))r.set(Math.round(l.top-c),f)}while(performance.now()<e&&await i(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<
 4&&Math.abs(n()-o)>=1;c++)await i(o);return a?[...r.values()].join(`
 `):null}function nc(t){return[t,...M(t).elements].some(e=>!D(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
 height>0))}function es(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:ie(t),o=$(t)??(n.
 length===1&&j(t)===null?n[0]:null);if(o){let a=Se(o)||wn(o);return{done:{value:j(o.input),checked:null,isPartial:a}}}let r=j(t)===null?ot(t,e):t;if(!r)return{refused:"\
-has no value; use get_text"};let s=z(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(
-r.value):j(r),checked:s===null?null:s===!0,isPartial:!1}}}var Nd=t=>t.firstChild$!==null&&getComputedStyle(t).textTransform!=="none";function oc(t,{withText:e,withValue:n,
-attribute:o}){let[r,s]=[nt(t),hn(t)],i=n?es(t):null,a=s&&z(s);return{text:e?Jt(t):null,isRecased:e&&[t,...M(t).elements].some(Nd),value:i&&"done"in i?i.done:null,
+has no value; use get_text"};let s=X(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(
+r.value):j(r),checked:s===null?null:s===!0,isPartial:!1}}}var Rd=t=>t.firstChild$!==null&&getComputedStyle(t).textTransform!=="none";function oc(t,{withText:e,withValue:n,
+attribute:o}){let[r,s]=[nt(t),hn(t)],i=n?es(t):null,a=s&&X(s);return{text:e?Jt(t):null,isRecased:e&&[t,...M(t).elements].some(Rd),value:i&&"done"in i?i.done:null,
 attribute:o===null?null:t.getAttribute$(o),checked:a===null?null:a===!0,enabled:!tt(r),isSecret:[r,...n?t.querySelectorAll$("input"):[]].some(P)}}function rc(t,e){
 return Fe($(t)??ie(t)[0],performance.now()+e)}function ns(t){let{elements:e,roots:n}=M(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&P(a)).map(a=>a.
 outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,s=r.lastIndexOf("</");return(s<0||!n.length?t.outerHTML:r.slice(0,s)+t.getHTML(
-{shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var Ad=600,F=class extends Error{},sc=null,ic=0;function Ge(t){sc=t}async function ac({hasLanded:t,timeMs:e}){ic=performance.now()+e-Ad;try{let n=await sc?.next(
+{shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var _d=600,F=class extends Error{},sc=null,ic=0;function Ge(t){sc=t}async function ac({hasLanded:t,timeMs:e}){ic=performance.now()+e-_d;try{let n=await sc?.next(
 t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof F)return{kind:"refused",problem:n.message};
 throw n}}function yn(){return performance.now()<ic}async function I(t,e){let n=performance.now()+e;for(let o=0;;o++){et();let r=t();if(r||o>=3&&(performance.now()>
-n||!yn()))return r;await St()}}async function K(){await St(),et()}async function*Ve(t,e){return yield{kind:"click",node:B(t),purpose:e}}async function*vt(t,e){let n=t&&
-!w(t,A())?Bt(t):null;if(n)throw new F("blocked"in n?n.blocked:n.refused);if(me(J()),Dt(t??document.documentElement),!(yield e))throw new F("lost the focus befor\
-e a key arrived")}function mt(t,e,n=1){return vt(t,{kind:"press",key:e,count:n})}async function*On(t,e,n){t.select(),yield*e?vt(t,{kind:"insert",text:e}):mt(t,"Backspace"),n!=="stays"&&t.blur(),await K(),n==="returns"&&t.focus({preventScroll:!0}),
-await K();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var Rd=500,_d=3e3,Hd=3e3,$d=10;function rs(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=$d||t.offsetHeight<=2||!T(t)&&X(t)!==null:!1}function Pd(t,e){
-let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(A()??t).dispatchEvent(
-o)}async function*cc(t,e,n){let o=$(t),r=!o&&rs(t)?X(t)??O(t):null,s=()=>(r?Jt(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":fo(t)};yield*mt(t,n?"Con\
-trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await K(),n?e?Pd(t,e)||(yield*vt(t,{kind:"insert",text:e})):yield*mt(t,"Backspace"):
-yield*vt(t,{kind:"keys",text:e}),await K(),await I(()=>s()!==i||!Zt(s(),!1,a),_d);let c=()=>o!==null&&(Se(o)||n&&wn(o));await I(()=>!Zt(s(),!1,a)||c(),Rd);let l=o&&
-c()?yn()?await Fe(o,performance.now()+Hd):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=Zt(l,P(t),a);if(f&&s()===i)throw new F(
-"ignored the text. It may be read-only");return{value:P(t)?null:S(l,1e3),remark:f}}var Wd=300,Dd=3e3,Bd=12,Fd=12;function $t(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(R(t,`aria-value${e}`)??""))}function lc(t,e){
+n||!yn()))return r;await St()}}async function z(){await St(),et()}async function*Ve(t,e){return yield{kind:"click",node:B(t),purpose:e}}async function*vt(t,e){let n=t&&
+!w(t,N())?Bt(t):null;if(n)throw new F("blocked"in n?n.blocked:n.refused);if(me(J()),Dt(t??document.documentElement),!(yield e))throw new F("lost the focus befor\
+e a key arrived")}function mt(t,e,n=1){return vt(t,{kind:"press",key:e,count:n})}async function*On(t,e,n){t.select(),yield*e?vt(t,{kind:"insert",text:e}):mt(t,"Backspace"),n!=="stays"&&t.blur(),await z(),n==="returns"&&t.focus({preventScroll:!0}),
+await z();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var Hd=500,$d=3e3,Pd=3e3,Wd=10;function rs(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=Wd||t.offsetHeight<=2||!T(t)&&K(t)!==null:!1}function Dd(t,e){
+let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(N()??t).dispatchEvent(
+o)}async function*cc(t,e,n){let o=$(t),r=!o&&rs(t)?K(t)??O(t):null,s=()=>(r?Jt(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":fo(t)};yield*mt(t,n?"Con\
+trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await z(),n?e?Dd(t,e)||(yield*vt(t,{kind:"insert",text:e})):yield*mt(t,"Backspace"):
+yield*vt(t,{kind:"keys",text:e}),await z(),await I(()=>s()!==i||!Zt(s(),!1,a),$d);let c=()=>o!==null&&(Se(o)||n&&wn(o));await I(()=>!Zt(s(),!1,a)||c(),Hd);let l=o&&
+c()?yn()?await Fe(o,performance.now()+Pd):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=Zt(l,P(t),a);if(f&&s()===i)throw new F(
+"ignored the text. It may be read-only");return{value:P(t)?null:S(l,1e3),remark:f}}var Bd=300,Fd=3e3,Gd=12,Vd=12;function $t(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(R(t,`aria-value${e}`)??""))}function lc(t,e){
 let[n,o,r]=[e.trim()?Number(e):NaN,$t(t,"min"),$t(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
 0} to ${t.max||100} in steps of ${t.step||1}`;return i.valueAsNumber===n?null:`takes only a number in its range, ${a}`}let s=Number.isNaN(o+r)?"":` in its range\
-, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function Gd(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
-n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await K())}async function*fc(t,e){let n=$t(
+, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function jd(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
+n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await z())}async function*fc(t,e){let n=$t(
 t,"now"),o=()=>e-$t(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[$t(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
-Math.round(Math.abs(o()/f)):1;if(p>Dd)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*mt(t,l[d?0:1],p),await I(()=>!Object.
-is($t(t,"now"),u),Wd),r()||await K(),($t(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await Gd(t,e):!r()&&[$t(t,"min"),$t(t,"max")].includes(
+Math.round(Math.abs(o()/f)):1;if(p>Fd)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*mt(t,l[d?0:1],p),await I(()=>!Object.
+is($t(t,"now"),u),Bd),r()||await z(),($t(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await jd(t,e):!r()&&[$t(t,"min"),$t(t,"max")].includes(
 e)&&(yield*s(["End","Home"])),Number.isNaN(o())&&(yield*s(["ArrowUp"]));let[i,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*s(i)),!r()&&!a&&(a=yield*s(i=["Arr\
-owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Fd){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
-l<Bd&&(yield*s(i,a));l++);let c=$t(t,"now");if(!r()&&!a&&Object.is(c,n))throw new F("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
-`its value is now "${c}", the nearest that it takes`}}var Vd=8,jd=300,Ud=/^\s*\d{4}-\d\d-\d\d/,Eo=t=>t instanceof HTMLInputElement?t.value:y(t.textContent);function ss(t,e){let n=i=>h(i)==="spinbutton"&&k(i),o=n(t);
+owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Vd){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
+l<Gd&&(yield*s(i,a));l++);let c=$t(t,"now");if(!r()&&!a&&Object.is(c,n))throw new F("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
+`its value is now "${c}", the nearest that it takes`}}var Ud=8,Xd=300,Kd=/^\s*\d{4}-\d\d-\d\d/,Eo=t=>t instanceof HTMLInputElement?t.value:y(t.textContent);function ss(t,e){let n=i=>h(i)==="spinbutton"&&k(i),o=n(t);
 if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?b(t,i=>h(i)==="group"):t.matches$("input[aria-hidden=true]")?O(t):
-t,s=r?.firstElementChild||r?.shadowRoot$?M(r).elements.filter(n):[];return s.length>1&&s.length<=Vd?s:[]}function Xd(t){let e=`${t.getAttribute$("data-type")} ${C(
+t,s=r?.firstElementChild||r?.shadowRoot$?M(r).elements.filter(n):[];return s.length>1&&s.length<=Ud?s:[]}function zd(t){let e=`${t.getAttribute$("data-type")} ${C(
 t).split(",")[0]} ${Eo(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
-exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Kd(t,e){let[n,o]=[t.map(Xd),[...e.match(/\d+/g)??[]]],r=Ud.test(e)&&n.
+exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Yd(t,e){let[n,o]=[t.map(zd),[...e.match(/\d+/g)??[]]],r=Kd.test(e)&&n.
 includes("year")?o.splice(0,3):[],s=n.map(c=>c==="half"?"":r[["year","month","day"].indexOf(c)]??o.shift());if(o.length||s.some(c=>c===void 0))throw new F(`has \
 the parts ${n.map(c=>c||"number").join(", ")}; give a number for each`);let[i,a]=[n.indexOf("half"),n.indexOf("hour")];return i>=0&&(s[i]=/([ap])\.?m/i.exec(e)?.[1].
-toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*is(t,e){let n=e.trim()?Kd(t,e):[];for(let[
-a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(Eo(c));l--)yield*mt(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&A()!==c)break;l===0&&
-c instanceof HTMLInputElement&&c.select(),yield*vt(c,{kind:"keys",text:f}),await K()}}let o=(a,c)=>{let[l,f]=[Eo(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
-l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await I(()=>t.every(o),jd),s=b(t[0],a=>a.contains$(t[t.length-
+toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*is(t,e){let n=e.trim()?Yd(t,e):[];for(let[
+a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(Eo(c));l--)yield*mt(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&N()!==c)break;l===0&&
+c instanceof HTMLInputElement&&c.select(),yield*vt(c,{kind:"keys",text:f}),await z()}}let o=(a,c)=>{let[l,f]=[Eo(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
+l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await I(()=>t.every(o),Xd),s=b(t[0],a=>a.contains$(t[t.length-
 1])),i=t[0].localName$==="input"?t.map(Eo).join(" "):y(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*uc(t,e){
 let n=Re(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
-i.select(),yield*vt(i,{kind:"keys",text:a}),o&&await po(i)}await K();let[r,s]=[n.map(i=>i.value).join(""),P(t)];return{value:s?null:r,remark:Zt(r,s,{text:e,how:"\
-in_parts"})}}var zd=4;function dc(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Yd(t,e){
-if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=b(t,s=>++n>zd||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
-"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function qd(t,{text:e,replace:n,atOnce:o,
+i.select(),yield*vt(i,{kind:"keys",text:a}),o&&await po(i)}await z();let[r,s]=[n.map(i=>i.value).join(""),P(t)];return{value:s?null:r,remark:Zt(r,s,{text:e,how:"\
+in_parts"})}}var qd=4;function dc(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Jd(t,e){
+if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=b(t,s=>++n>qd||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
+"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function Qd(t,{text:e,replace:n,atOnce:o,
 byKeys:r}){let s=ss(nt(t),e);if(s.length)return{control:s[0],routine:is(s,e)};let i=t.matches$("html, body")?[]:ie(t),a=$(nt(t))??(i.length===1?i[0]:null),c=a?.
 input??mo(t),l=c&&!dc(c)?null:c??ot(t,dc);if(l){let d=lc(l,e);return d?{control:l,refused:d}:{control:l,routine:fc(l,Number(e))}}let f=nt(t);return!c&&f.matches$(
 "button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it opens":"us\
-e select"}`}:c?a||r||rs(c)||Reflect.get(c,"editContext")?{control:c,routine:cc(c,e,n)}:o?c instanceof HTMLInputElement?Yd(c,e)?{control:c,routine:On(c,e,"return\
+e select"}`}:c?a||r||rs(c)||Reflect.get(c,"editContext")?{control:c,routine:cc(c,e,n)}:o?c instanceof HTMLInputElement?Jd(c,e)?{control:c,routine:On(c,e,"return\
 s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:On(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&Re(c).length>1?{control:c,routine:uc(
 c,e)}:null:h(c)==="spinbutton"?{control:c,routine:is([c],e)}:null:null:null}function pc(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
-null:qd(t,o);if(!r)return Pr(t,e,n);let{control:s}=r;if(n(ss(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
+null:Qd(t,o);if(!r)return Pr(t,e,n);let{control:s}=r;if(n(ss(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
 if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Bt(s);return i||(o.origins&&Wr(s),Ge(r.routine),
-{done:{kind:"routine",password:P(s)}})}var Jd=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/,Qd='.checked, .is-checked, [data-state=checked], [data-checked=true], [data-checked=""]',mc=":is(svg,\
+{done:{kind:"routine",password:P(s)}})}var Zd=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/,tp='.checked, .is-checked, [data-state=checked], [data-checked=true], [data-checked=""]',mc=":is(svg,\
  i):is([class*=check i], [data-icon*=check], [data-testid*=check i])",as=new WeakSet;function Sn(t,e=()=>!1){let n=new Map;return V(t,"seen",{element:({element:o})=>o===
 t||!e(o),text(o,{sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(
 ([o,r])=>({element:o,text:y(r)})).filter(({text:o})=>/[^\s\u00d7\u2715\u2713\u2714\u25be\u25bc,]/.test(o))}function ko(t){let e=Sn(t).map(n=>n.text);return{element:t,label:e.join(
 " ")||C(t),parts:e}}function En(t,e){let[n,o]=[y(e),y(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>C(s)===n,({element:s})=>["value","data-value"].
 some(i=>s.getAttribute$(i)===e),({label:s})=>s.toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??
 t.find(i),void 0)}function cs(t){let e=h(t)==="option"?null:t.closest$("a, li, [data-value]");return e&&!e.querySelector$("a, li, [data-value]")?e:t}function To(t){
-let e=cs(t);if(e.matches$(Qd))return!0;let[n,o]=[e.querySelector$(mc),e.parentElement$];return!n||!o?!1:(!as.has(o)&&[...o.querySelectorAll$(mc)].some(r=>!T(r))&&
-as.add(o),as.has(o)&&T(n))}function Gt(t){let e=z(t)===null?t.querySelector$("input, [aria-checked]"):t;return R(t,"aria-selected")==="true"||(e?z(e)===!0:To(t))}
-function je(t){return M(t).elements.filter(e=>Jd.test(h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&T(e))}var gt=700,Zd=3;async function ne(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return En(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
+let e=cs(t);if(X(e)!==null)return!1;if(e.matches$(tp))return!0;let[n,o]=[e.querySelector$(mc),e.parentElement$];return!n||!o?!1:(!as.has(o)&&[...o.querySelectorAll$(
+mc)].some(r=>!T(r))&&as.add(o),as.has(o)&&T(n))}function Gt(t){let e=X(t)===null?t.querySelector$("input, [aria-checked]"):t;return R(t,"aria-selected")==="true"||
+(e?X(e)===!0:To(t))}function je(t){return M(t).elements.filter(e=>Zd.test(h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&T(e))}var gt=700,ep=3;async function ne(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return En(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
 null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=b(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
 if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&yn()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
-await K(),u&&await I(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
+await z(),u&&await I(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
 top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*be(t,e,n=!1){let o=e;for(let r=0;o&&
-r<Zd;r++){if(tt(o.element))throw new F(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*Ve(o.element,n?"addition":"choice"))return;o=await I(()=>En(
-t.choices(),e.label),gt)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var tp="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",ep=160,np=5,hc=60;function op(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
-o);return T(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<np&&!e(n);o++){let r=O(n);if(!r||r.matches$(
-"html, body, form")||r.getBoundingClientRect$().height>ep||[...r.querySelectorAll$(tp)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var Mo=class{constructor(e){
-this.trigger=e,this.box=op(e),this.others=new Set(this.isExpanded()?[]:je(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
+r<ep;r++){if(tt(o.element))throw new F(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*Ve(o.element,n?"addition":"choice"))return;o=await I(()=>En(
+t.choices(),e.label),gt)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var np="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",op=160,rp=5,hc=60;function sp(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
+o);return T(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<rp&&!e(n);o++){let r=O(n);if(!r||r.matches$(
+"html, body, form")||r.getBoundingClientRect$().height>op||[...r.querySelectorAll$(np)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var Mo=class{constructor(e){
+this.trigger=e,this.box=sp(e),this.others=new Set(this.isExpanded()?[]:je(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
 for(let{type:o,target:r,addedNodes:s}of n)for(let i of o==="childList"?[r,...s]:[r])this.changed.add(i)});for(let n of new Set([document,W(e)]))this.observer.observe(
 n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$("[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){
 return this.bearers().some(e=>R(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
@@ -669,16 +670,16 @@ r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o
 toLowerCase()===c.toLowerCase()),r=this.pieces.flatMap(c=>o(c.text)?c:c.text.split(/, ?/).flatMap(l=>l?{...c,text:l}:[])),s=({element:c})=>`${c.localName$} ${c.
 classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>kn(l).includes(kn(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
 element:e,text:n}){let o=i=>w(i,this.box)||this.pieces.some(a=>a.text!==n&&w(i,a.element));if(o(e))return;let r=b(e,i=>o(O(i)??this.box))??e,s=M(r).elements.filter(
-i=>!w(i,e)&&T(i));return s.findLast(i=>v(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var gc=1e3,Ue=200,bc=3e3,rp=4,sp=100,ls=class extends Mo{search=null;seen=new Set;focusedBefore=A();focused(){let e=A();return e!==this.focusedBefore||[this.box,
+i=>!w(i,e)&&T(i));return s.findLast(i=>v(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var gc=1e3,Ue=200,bc=3e3,ip=4,ap=100,ls=class extends Mo{search=null;seen=new Set;focusedBefore=N();focused(){let e=N();return e!==this.focusedBefore||[this.box,
 ...this.layers()].some(o=>w(o,e))?e:null}isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="false"&&!this.isExpanded())&&this.choices().
 length>0}searchInput(){return[this.trigger,this.focused(),...M(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.test(o.type)&&o.matches$(
-":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>rp&&o>0&&getComputedStyle(
-e).pointerEvents!=="none";this.isExpanded()||(yield*Ve(r?e:X(e)??this.box,"opening"));let s=()=>this.choices().length>0;await I(()=>s()||this.searchInput(),gc)&&
+":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>ip&&o>0&&getComputedStyle(
+e).pointerEvents!=="none";this.isExpanded()||(yield*Ve(r?e:K(e)??this.box,"opening"));let s=()=>this.choices().length>0;await I(()=>s()||this.searchInput(),gc)&&
 (await I(s,Ue),s()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*mt(this.focused()?null:e,"ArrowDown")),await I(s,this.searchInput()?
 Ue:this.isExpanded()?bc:gc))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*vt(e,{kind:"keys",text:n}):e.value&&(yield*mt(e,"Backspac\
 e"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>En(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();
-let r=n?.value?await ne(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,y(e)),await K();let s=await I(o,bc)??await ne(this,e,this.seen.size?new Set:
-this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await K()}return await ne(this,e,this.seen)??(n?void 0:await I(o,gt))}async*require(e){
+let r=n?.value?await ne(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,y(e)),await z();let s=await I(o,bc)??await ne(this,e,this.seen.size?new Set:
+this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await z()}return await ne(this,e,this.seen)??(n?void 0:await I(o,gt))}async*require(e){
 let n=yield*this.find(e);if(n)return n;let o=[...this.seen].map(r=>[r]);throw new F(o.length?$e(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){
 if(await I(()=>!this.isOpen()&&!this.isExpanded(),0)||!this.isExpanded()&&await I(()=>!this.isOpen(),gt/2))return;let e=this.focused();e instanceof HTMLInputElement&&
 e.blur(),!(e instanceof HTMLInputElement&&await I(()=>!this.isOpen(),Ue))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&
@@ -691,186 +692,186 @@ let n=new bt(this),o=()=>new bt(this).pieces.map(({text:a})=>a).join()!==n.piece
 o,gt);yield*this.open();let[s,i]=[await ne(this,e.text,this.seen),this.searchInput()];if(s&&(yield*be(this,s)),s&&await I(o,gt))return!0;for(let a=0;i&&a<2;a++)
 if(yield*mt(i,"Backspace"),await I(o,Ue))return!0;return!1}async*keepOnlyTicks(e){let n=()=>this.isOpen()?this.choices().filter(s=>To(s.element)):[],o=()=>[...Map.
 groupBy(n(),i=>cs(i.element)).values()].flatMap(i=>i.some(a=>e.includes(a.label))?[]:i[0]),r=n().length?this.searchInput():void 0;r?.value&&r!==this.trigger&&(yield*this.
-type(r,""),await K()),await I(()=>!o().length,Ue);for(let{label:s}of o()){let i=()=>o().find(c=>c.label===s),a=i();if(a&&(yield*be(this,a)),!await I(()=>!i(),gt))
+type(r,""),await z()),await I(()=>!o().length,Ue);for(let{label:s}of o()){let i=()=>o().find(c=>c.label===s),a=i();if(a&&(yield*be(this,a)),!await I(()=>!i(),gt))
 throw new F(`keeps ${JSON.stringify(s)} chosen`)}return n().map(s=>s.label)}async*select(e){let n=new bt(this),o=[],r=()=>new bt(this).others(o.flat(),n),s=f=>f.
 some(u=>new bt(this).hasTaken(u,n));for(let f of e.slice(1))n.has(y(f))||(yield*this.require(f));for(let f of e)o.push(yield*this.add(f,e.length>1));await I(()=>!r().
 length,Ue);let i=r().map(f=>f.text),a=()=>new bt(this).pieces.flatMap(f=>i.filter(u=>f.text.split(/, ?/).includes(u)||f.text===u).map(u=>({...f,text:u})));for(let f=0;a().
-length&&f<sp&&(yield*this.remove(a()[0]));f++);for(let f of i.length?o:[])s(f)||(yield*this.add(f[0],!0));let c=yield*this.keepOnlyTicks(o.flat());yield*this.close();
+length&&f<ap&&(yield*this.remove(a()[0]));f++);for(let f of i.length?o:[])s(f)||(yield*this.add(f[0],!0));let c=yield*this.keepOnlyTicks(o.flat());yield*this.close();
 for(let f of o){if(s(f)||c.includes(f[0])||(yield*this.isMarked(f[0])))continue;let u=new bt(this).texts().join(", "),d=o.map(([p])=>JSON.stringify(p)).join(", ");
 throw new F(`had its ${o.length>1?"options":"option"} ${d} clicked, but shows ${u?JSON.stringify(u):"nothing"}`)}yield*this.close();let l=a().map(f=>f.text).join(
 ", ");return{value:o.map(([f])=>f).join(", "),remark:l?`it also keeps ${JSON.stringify(l)}`:null}}};async function*vo(t,e){let n=new ls(t),o=()=>new bt(n).texts().
 join(", "),r=o();try{return yield*n.select(e)}catch(s){let{search:i}=n;throw i?.input.isConnected&&T(i.input)&&(yield*n.type(i.input,i.before)),yield*n.close(),
-s instanceof F&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var ip=4;function Tn(t){let e=R(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function ap(t){return t.matches$("[\
-aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function cp(t){if(T(t)&&t.getBoundingClientRect$().width>2)
+s instanceof F&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var cp=4;function Tn(t){let e=R(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function lp(t){return t.matches$("[\
+aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function fp(t){if(T(t)&&t.getBoundingClientRect$().width>2)
 return null;let e=O(t),n=[e,e&&O(e)].filter(a=>a?.querySelectorAll$("select").length===1),r=[t.nextElementSibling,...n].flatMap(a=>a??[]).filter(a=>!a.matches$(
-"html, body")).flatMap(a=>[a,...M(a).elements]).find(a=>Tn(a)&&(T(a)||X(a))),s=t.nextElementSibling,i=!k(t)&&s&&T(s)&&s.matches$("[tabindex], :has([tabindex], i\
+"html, body")).flatMap(a=>[a,...M(a).elements]).find(a=>Tn(a)&&(T(a)||K(a))),s=t.nextElementSibling,i=!k(t)&&s&&T(s)&&s.matches$("[tabindex], :has([tabindex], i\
 nput)");return r??(i?s:null)}function xc(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function wc(t){let e=nt(t);
 if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...W(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=xc(e)||t.closest$(
-"legend")?b(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?M(o).elements.filter(xc):[]}async function*lp(t,e,n){let o=new Set,
+"legend")?b(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?M(o).elements.filter(xc):[]}async function*up(t,e,n){let o=new Set,
 r=[],s=l=>t.choices().some(f=>f.label===l&&Gt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await ne(t,f,o);if(!u)throw new F($e(f,[...o].map(
 d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Gt(u.element)||(yield*be(t,u)),!await I(()=>s(u.label)||!t.choices().length,gt)))throw new F(`had its option ${JSON.
 stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Gt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*be(t,l,
 r.includes(l.label)),await I(()=>!i(l),gt);let a=t.choices().flatMap(l=>Gt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
 throw new F(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
- now ${JSON.stringify(a)}`:null}}function fp(t,e){let n=t.closest$("select")??(Tn(t)?null:ot(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=cp(
+ now ${JSON.stringify(a)}`:null}}function dp(t,e){let n=t.closest$("select")??(Tn(t)?null:ot(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=fp(
 n),u=e.map(d=>ho([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>vo(f,u)}}let o=nt(t);if(o instanceof HTMLInputElement&&
 o.list){let f=[...o.list.options],u=ho(f,e[0]);return u?{control:o,start:()=>On(o,u.value,"stays")}:{blocked:$e(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=b(
-t,f=>Tn(f)||++r>ip),i=ot(t,f=>f.localName$!=="select"&&h(f)==="combobox")??ot(t,Tn)??(s&&Tn(s)?s:null);if(i)return{control:i,start:()=>vo(i,e)};let a=b(t,f=>h(f)===
+t,f=>Tn(f)||++r>cp),i=ot(t,f=>f.localName$!=="select"&&h(f)==="combobox")??ot(t,Tn)??(s&&Tn(s)?s:null);if(i)return{control:i,start:()=>vo(i,e)};let a=b(t,f=>h(f)===
 "listbox")??ot(t,f=>h(f)==="listbox"),c=a?[]:wc(t);if(a||c.length>1){let f=a?R(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
-refused:"takes only one option"};let u=a?()=>je(a).map(ko):()=>wc(t).filter(d=>T(d)||X(d)).map(d=>({element:d,label:C(d),parts:[]}));return{control:a??t,start:()=>lp(
-{choices:u},e,f)}}let l=ot(t,ap);return l?{control:l,start:()=>vo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function yc(t,e,n){
-let o=fp(t,e.values);if(!o)return ma(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(C(r)||!C(t))&&n(r),!k(r)&&!X(r)?{blocked:"\
-is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Ge(o.start()),{done:!1})}var up=200,dp=5,pp=48;function oe(t){let e=t.getBoundingClientRect$(),n=[$(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+refused:"takes only one option"};let u=a?()=>je(a).map(ko):()=>wc(t).filter(d=>T(d)||K(d)).map(d=>({element:d,label:C(d),parts:[]}));return{control:a??t,start:()=>up(
+{choices:u},e,f)}}let l=ot(t,lp);return l?{control:l,start:()=>vo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function yc(t,e,n){
+let o=dp(t,e.values);if(!o)return ma(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(C(r)||!C(t))&&n(r),!k(r)&&!K(r)?{blocked:"\
+is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Ge(o.start()),{done:!1})}var pp=200,mp=5,hp=48;function oe(t){let e=t.getBoundingClientRect$(),n=[$(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
 t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=$(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
-c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function mp(t,{
+c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function gp(t,{
 x:e,y:n}){let o=t===document.documentElement,r=xt(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
-let i=o?H({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=pp&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
+let i=o?H({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=hp&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
 oe(f).y>1)),c=i&&$(i);if(c)return b(c.content,f=>f===c.root||Ot(f));let l=b(i,f=>f.matches$("html, body")||Ot(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
-l:s(r)?null:i}async function*hp(t,e,n){let[o,r]=[oe(e),en(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
-stringify(oe(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<dp;p++){
+l:s(r)?null:i}async function*bp(t,e,n){let[o,r]=[oe(e),en(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
+stringify(oe(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<mp;p++){
 let[m,g]=[oe(e),i()],x=p===0&&n.relative,[E,_]=x?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(E,_)<2||(yield{kind:"wheel",node:B(e),x:E/l,y:_/l},!await I(
-()=>i()!==g,up)))break;for(let Lt="",Ye=0;Ye<30&&Lt!==(Lt=i());Ye++)await K();let L=oe(e);if(f||(l=Math.max(Math.hypot(L.x-m.x,L.y-m.y)/Math.hypot(E,_),.1)),f=!0,
+()=>i()!==g,pp)))break;for(let Lt="",Ye=0;Ye<30&&Lt!==(Lt=i());Ye++)await z();let L=oe(e);if(f||(l=Math.max(Math.hypot(L.x-m.x,L.y-m.y)/Math.hypot(E,_),.1)),f=!0,
 (!_||(_>0?L.y>=L.maxY:L.y<=0))&&(!E||(E>0?L.x>=L.maxX:L.x<=0)))break}if(c.abort(),f)return{scrolled:oe(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:oe(e),
 remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:oe(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
-(n.relative?[r.x,r.y][m]:0));return{scrolled:en(t,{x:u,y:d,relative:!1})}}function Oc(t,e){return()=>{let n=mp(t,e);return!n||n.matches$("html, body")?{done:en(
-t,e)}:Ot(n)?{done:en(n,e)}:(Ge(hp(t,n,e)),{done:null})}}var Sc={exists:()=>({done:null}),visible:t=>k(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Jt(t),partial:nc(t),parts:t.firstElementChild?Be(De(
+(n.relative?[r.x,r.y][m]:0));return{scrolled:en(t,{x:u,y:d,relative:!1})}}function Oc(t,e){return()=>{let n=gp(t,e);return!n||n.matches$("html, body")?{done:en(
+t,e)}:Ot(n)?{done:en(n,e)}:(Ge(bp(t,n,e)),{done:null})}}var Sc={exists:()=>({done:null}),visible:t=>k(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Jt(t),partial:nc(t),parts:t.firstElementChild?Be(De(
 t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>ns(t)):ns(t)}},value:es,state:(t,e)=>({done:oc(
-t,e)}),attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=hn(t);return n&&z(n)===e?{done:null}:{blocked:`was clicked, but is still\
+t,e)}),attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=hn(t);return n&&X(n)===e?{done:null}:{blocked:`was clicked, but is still\
  ${e?"not ticked":"ticked"}`}},corners(t){if(!k(t))return{blocked:"is not visible"};if(Rt(t,"nearest"))return Rt(t,"center"),mn;let e={x:innerWidth,y:innerHeight};
 return{done:Q(t).flatMap(n=>[n.left,n.right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&
-e.guard==="press"&&n(Li(t)),o.kind==="check"?ha(t,e,o.checked,n):o.kind==="upload"?ga(t,e,n):Ne(t,e)},prepareField:pc,focus(t,{forKeys:e,whereFocused:n},o){let r=n||
+e.guard==="press"&&n(Li(t)),o.kind==="check"?ha(t,e,o.checked,n):o.kind==="upload"?ga(t,e,n):Ae(t,e)},prepareField:pc,focus(t,{forKeys:e,whereFocused:n},o){let r=n||
 t.matches$("html, body"),s=r?t:da(t);o(s);let i=r?null:Bt(s);return!i&&e&&Dt(r?document.documentElement:s),i??{done:null}},setPicker:pa,selectOptions:yc,setFiles:go,
 scroll:Oc,scrollTo(t){return Et(t)?()=>(Rt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(
-e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};function Ec({parts:t,starts:e},n){return at().map(({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?A()===r?[a]:[]:
+e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};function Ec({parts:t,starts:e},n){return at().map(({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?N()===r?[a]:[]:
 e.includes(a)||n[a].some(c=>w(c.element,r))?[a]:[]);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.
-owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:k(r)}))}function gp(t){let e=new DOMMatrix;for(let n=t;n;n=
+owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:k(r)}))}function xp(t){let e=new DOMMatrix;for(let n=t;n;n=
 O(n)){let{display:o,rotate:r,scale:s,transform:i,zoom:a}=getComputedStyle(n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&
 (/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(r))),s!=="none"&&(c=c.scale(...s.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(i))),e=new DOMMatrix(
-[c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(":modal, :popover-open"))break}return e}function bp(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.
-paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].map(parseFloat),l=gp(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+
+[c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(":modal, :popover-open"))break}return e}function wp(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.
+paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].map(parseFloat),l=xp(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+
 n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(p=>[0,t.offsetHeight].map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+
 f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function kc({frame:t,points:e,reachable:n}){let o=Ls(
-t);if(!(o instanceof HTMLElement)||!k(o))return{blocked:"is in a frame that is not visible"};let r=e.map(s=>bp(o,s));for(let s of n?r:[]){let i=H(s);if(i===o)continue;
-return{blocked:!i||b(o,c=>c===i)?"is in a part of its frame that is out of view":cn(i,o)}}return{done:r}}var xp=30,Tc=.9;function Mc(t,e){function n(a){let c=Nt(a,It()),l=c&&kt(a,c);if(!l||!dt(l))return;let f=H({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
+t);if(!(o instanceof HTMLElement)||!k(o))return{blocked:"is in a frame that is not visible"};let r=e.map(s=>wp(o,s));for(let s of n?r:[]){let i=H(s);if(i===o)continue;
+return{blocked:!i||b(o,c=>c===i)?"is in a part of its frame that is out of view":cn(i,o)}}return{done:r}}var yp=30,Tc=.9;function Mc(t,e){function n(a){let c=At(a,It()),l=c&&kt(a,c);if(!l||!dt(l))return;let f=H({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
 2});return f&&(w(a,f)||w(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??H({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
 innerWidth*Tc&&a.clientHeight>=innerHeight*Tc,f=o&&w(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=b(r,a=>w(a,t)||s(
 a));return i!==null&&!w(i,t)&&n(e)===null}function fs(t,e){if(e.rank>=ee||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
-l.quality)<=n(e.rank)).slice(0,xp),r=o.length>1?o.filter(l=>n(_t(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&Mc(e.element,l))?.element,i=s?r.filter(
+l.quality)<=n(e.rank)).slice(0,yp),r=o.length>1?o.filter(l=>n(_t(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&Mc(e.element,l))?.element,i=s?r.filter(
 ({element:l})=>l===s||!Mc(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>Z(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
-phrase:ht(f.element)}))}}var Lo=1050,us=50,vc={plain:2e3,rhythmic:50,foreign:250},wp=300,yp=[50,150],Op=20,Sp=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
-ds=null,Mn=!1,Ep=ft();function Lc(t){[Mn,ds]=[!0,Number(document.timeline.currentTime)],ct(document,"action"),Me("action",t)}function Cc(){Mn&&([Mn,ds]=[!1,null],
-ct(document,"rest"),Me("page"))}async function ps(){await new Promise(requestAnimationFrame),await ce(0)}function kp(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+phrase:ht(f.element)}))}}var Lo=1050,us=50,vc={plain:2e3,rhythmic:50,foreign:250},Op=300,Sp=[50,150],Ep=20,kp=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+ds=null,Mn=!1,Tp=ft();function Lc(t){[Mn,ds]=[!0,Number(document.timeline.currentTime)],ct(document,"action"),Me("action",t)}function Cc(){Mn&&([Mn,ds]=[!1,null],
+ct(document,"rest"),Me("page"))}async function ps(){await new Promise(requestAnimationFrame),await ce(0)}function Mp(t){return[document,...t].flatMap(e=>e.getAnimations$()).
 flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
-n??1/0)>=(ds??0)-Op&&s&&!ve(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!Sp.test(l)))?
-[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Tp(){if(Ep("input[type=file], meta[http-equiv=refresh i]").length)return!0;try{return(await indexedDB.
-databases()).length>0}catch{return!1}}async function Ic({quietMs:t,isBlind:e,follows:n},o){if(!qt())return!0;let[r,s]=[performance.now(),n&&!e&&Tp()],[i,a,c]=[r,
+n??1/0)>=(ds??0)-Ep&&s&&!ve(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!kp.test(l)))?
+[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function vp(){if(Tp("input[type=file], meta[http-equiv=refresh i]").length)return!0;try{return(await indexedDB.
+databases()).length>0}catch{return!1}}async function Ic({quietMs:t,isBlind:e,follows:n},o){if(!qt())return!0;let[r,s]=[performance.now(),n&&!e&&vp()],[i,a,c]=[r,
 !1,r+Lo];for(Mn=!0,Me("action",o);Mn;){let l=performance.now();a&&window===top?(await Promise.race([ps(),ce(Lo)]),c=Math.min(c+Math.max(performance.now()-l-us,0),
 r+3*Lo)):await(n?St():ce(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),ce(Lo)]),e||=await s;let f=ct(document,"timers"),u=performance.
-now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?kp(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let g=m.filter(L=>u+Math.
-max(L,0)<=c);if(g.length){Me("action"),await ce(Math.min(g.reduce((L,Lt)=>Math.max(L,Lt)),us)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&u-ln()<wp)
-return!1;let x=Math.max(t,e?yp[+(ln()>r)]:0),E=u-Math.max(ln(),r);if(ln()<l&&E>=x)return!0;Me("unknown");let _=f?.hasRhythm?vc.rhythmic+t:vc[n?"plain":"foreign"];
-if(u-i>_)return xr(),f?.hasRhythm??!1;(E<x||!n)&&await ce(Math.min(Math.max(x-E,10),us))}return!1}var Nc=5,Mp={blocked:"became ready too late",retry:"now"},Vt=null,Ac=null;function Rc(){Ae(null),Ie().length=0}function _c({query:t,operation:e,request:n,records:o,
+now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?Mp(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let g=m.filter(L=>u+Math.
+max(L,0)<=c);if(g.length){Me("action"),await ce(Math.min(g.reduce((L,Lt)=>Math.max(L,Lt)),us)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&u-ln()<Op)
+return!1;let x=Math.max(t,e?Sp[+(ln()>r)]:0),E=u-Math.max(ln(),r);if(ln()<l&&E>=x)return!0;Me("unknown");let _=f?.hasRhythm?vc.rhythmic+t:vc[n?"plain":"foreign"];
+if(u-i>_)return xr(),f?.hasRhythm??!1;(E<x||!n)&&await ce(Math.min(Math.max(x-E,10),us))}return!1}var Ac=5,Lp={blocked:"became ready too late",retry:"now"},Vt=null,Nc=null;function Rc(){Ne(null),Ie().length=0}function _c({query:t,operation:e,request:n,records:o,
 mayAct:r,onlyUnbeatable:s,report:i,names:a,mustBeAlone:c}){let l=gn(t.parts);if(l)return{kind:"invalid",problem:l};let[f]=t.parts;if(f.kind==="node"&&!Y(f.node))
 return{kind:"stale"};let u=new U(document),{matches$:d}=rt(t,u),p=d.length===1&&!s?{element:d[0].element,rank:0}:Ht(d);if(!p||s&&p.rank>0)return Le(u.roots),{kind:"\
-missing"};let m=c&&d.length>1?Fa(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,Nc).map(we=>ht(we.element))};let g=o&&d.length>1?fs(
+missing"};let m=c&&d.length>1?Fa(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,Ac).map(we=>ht(we.element))};let g=o&&d.length>1?fs(
 d,p):null;if(g&&g.rivals.length>1)return{kind:"ambiguous",rivals:g.rivals};let{element:x}=g??p,E=x;o&&Rc();let _=pe(E);o&&me(u.roots);let L=Sc[e](E,n,we=>{we!==
-E&&(_=pe(E=we))}),Lt=typeof L=="function"?r:"done"in L,Ye=a&&Lt?vp({query:t,matches$:d,page:u},x,o?E:null):null,Ts=typeof L!="function"?L:r?L():Mp;return"done"in
-Ts?o&&(Vt={element:E,query:t,matched:d.length},i&&Cp(i)):(o&&Sr(!1),Le(u.roots)),Hc(Ts,we=>({kind:"found",outcome:we,element:_,matched:d.length,placeInSnapshot:Qa(
-E),naming:Ye}))}function vp(t,e,n){let o=Ga(t,e,n!==null);return n?{selector:o?null:ge(e,t.page),traits:Yr(n,t.page.elements)}:o?{selector:null,traits:null}:null}
-function Hc(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&At({kind:"answer",answer:n}),He(t.changed),n}function $c({
+E&&(_=pe(E=we))}),Lt=typeof L=="function"?r:"done"in L,Ye=a&&Lt?Cp({query:t,matches$:d,page:u},x,o?E:null):null,Ts=typeof L!="function"?L:r?L():Lp;return"done"in
+Ts?o&&(Vt={element:E,query:t,matched:d.length},i&&Ap(i)):(o&&Sr(!1),Le(u.roots)),Hc(Ts,we=>({kind:"found",outcome:we,element:_,matched:d.length,placeInSnapshot:Qa(
+E),naming:Ye}))}function Cp(t,e,n){let o=Ga(t,e,n!==null);return n?{selector:o?null:ge(e,t.page),traits:Yr(n,t.page.elements)}:o?{selector:null,traits:null}:null}
+function Hc(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&Nt({kind:"answer",answer:n}),He(t.changed),n}function $c({
 query:t,withNearest:e}){let n=gn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],rivals:[],nearest:[],children:[]};let o=new U(document),
 {matches$:r,before:s}=rt(t,o),i=t.strict?r.map(c=>c.element).filter(k):[];Le(o.roots);let a=Ht(r);return{invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?
-fs(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>T(c)||X(c)).length:0,examples:i.slice(0,Nc).map(ht),nearest:e?Ci(t.parts,
+fs(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>T(c)||K(c)).length:0,examples:i.slice(0,Ac).map(ht),nearest:e?Ci(t.parts,
 o.elements):[],children:Ec(t,s)}}function Pc({point:t}){let e=t&&H(t);return t&&Rr(t),Rc(),me(J()),Vt=e&&{element:e,query:null,matched:0},e&&pe(e)}function Wc({
 anywhere:t}){me(J());let e=Vt&&(b(Vt.element,se)??Vt.element);Dt(e&&!t?e:document.documentElement,!0)}function Dc(t,e){me([]),Vt={element:e,query:null,matched:1};
-let n=go(e,t,()=>{});return Hc(typeof n=="function"?n():n,o=>o)}function Lp({query:t,matched:e}){let n=t?rt(t,new U(document)).matches$:[];return n.length===e?Ht(
-n)?.element:void 0}function ms({goOn:t}){let e=vr(),n=Vt?.element,o=Vt&&!n?.isConnected?Lp(Vt):void 0,r=o??n,s=!!(n&&P(n))||!!(r&&P(r)),i=r&&Ie()[0]===r?Ie():[],
+let n=go(e,t,()=>{});return Hc(typeof n=="function"?n():n,o=>o)}function Ip({query:t,matched:e}){let n=t?rt(t,new U(document)).matches$:[];return n.length===e?Ht(
+n)?.element:void 0}function ms({goOn:t}){let e=vr(),n=Vt?.element,o=Vt&&!n?.isConnected?Ip(Vt):void 0,r=o??n,s=!!(n&&P(n))||!!(r&&P(r)),i=r&&Ie()[0]===r?Ie():[],
 a=i.length>1?i.map(j).join(""):r?j(r):null;t||Cc();let c=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...Sr(t),
 guard:e&&{...e,lost:c},value:s||a===null?null:S(a,1e3),remark:a===null?null:Zt(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}
-function hs(t){return Ac??=ms(t)}function Cp({after:t,goOn:e}){Ac=null,Zi(t,()=>{et(),At({kind:"report",report:hs({goOn:e})})})}var Ip=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+function hs(t){return Nc??=ms(t)}function Ap({after:t,goOn:e}){Nc=null,Zi(t,()=>{et(),Nt({kind:"report",report:hs({goOn:e})})})}var Np=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
 uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function Bc(t){return`${t}$`}function Fc(){
-for(let t of Ip){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Bc(
-t),n)}Object.defineProperty(Object.prototype,Bc(t),{configurable:!0,get(){return this[t]}})}}var Gc=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],Np="#ff00ff";async function Vc({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
+for(let t of Np){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Bc(
+t),n)}Object.defineProperty(Object.prototype,Bc(t),{configurable:!0,get(){return this[t]}})}}var Gc=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],Rp="#ff00ff";async function Vc({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
 createElementNS("http://www.w3.org/1999/xhtml","canvas"),a=i instanceof HTMLCanvasElement?Object.assign(i,{width:s.width,height:s.height}).getContext("2d"):null;
-if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=Np;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
+if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=Rp;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
 floor(l*s.height+.01)];a.fillRect(d,p,Math.ceil(f*s.width-.01)-d,Math.ceil(u*s.height-.01)-p)}return a.font="bold 11px sans-serif",a.textBaseline="middle",o.forEach(
 ({label:c,box:l},f)=>{let[u,d,p,m]=l.map((_,L)=>Math.round(_*(L%2?s.height:s.width))),g=a.measureText(c).width+4,[x,E]=[Math.max(0,Math.min(u,s.width-g)),d>=11?
 d-14+3:m];a.strokeStyle=a.fillStyle=Gc[f%Gc.length],a.strokeRect(u+.5,d+.5,p-u,m-d),a.fillRect(x,E,g,12),a.fillStyle="white",a.fillText(c,x+2,E+14/2-1)}),a.canvas.
-toDataURL(e,n/100).split(",")[1]}var Ap=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function Xe(t){return Ap.get(h(t))??""}function jt(t){return/^t[dh]$/.test(Xe(t))}var Rp=20,_p=N(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<gs(i);c++)
-n[s++]=r+i.rowSpan}}),e});function Co(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&_p(e).get(t))??0}function gs(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,Rp):+(t!==null)}var Hp=80,$p=.87,Pp=.8,Wp=120,Dp=.25,Bp=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Fp=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
-jc="pre, table, blockquote, h1";function Gp(t){let e=[],n=null,o=0;return V(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
+toDataURL(e,n/100).split(",")[1]}var _p=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function Xe(t){return _p.get(h(t))??""}function jt(t){return/^t[dh]$/.test(Xe(t))}var Hp=20,$p=A(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<gs(i);c++)
+n[s++]=r+i.rowSpan}}),e});function Co(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&$p(e).get(t))??0}function gs(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,Hp):+(t!==null)}var Pp=80,Wp=.87,Dp=.8,Bp=120,Fp=.25,Gp=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Vp=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+jc="pre, table, blockquote, h1";function jp(t){let e=[],n=null,o=0;return V(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
 Tt(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
-(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Uc(t){let e=Gp(t),n=e.filter(d=>d.own>=Hp&&!d.
+(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Uc(t){let e=jp(t),n=e.filter(d=>d.own>=Pp&&!d.
 sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[s,i]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
 groupBy(i,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
 max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:g,largestFont:x}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
-linked+m,story:d.story+g}),d.largestFont=Math.max(d.largestFont,x));let f=Dp*o(i);function u({sight:d,all:p,linked:m,story:g,largestFont:x}){let{element:E,box:_,
+linked+m,story:d.story+g}),d.largestFont=Math.max(d.largestFont,x));let f=Fp*o(i);function u({sight:d,all:p,linked:m,story:g,largestFont:x}){let{element:E,box:_,
 style:L}=d;if(!p||g>f||E.closest$(jc)||E.querySelector$(jc))return!1;let Lt=`${E.getAttribute$("class")} ${E.getAttribute$("id")}`;return E.matches$("figcaption")||
-Bp.test(h(E))||!E.matches$("p, h2, h3, h4, section")&&Fp.test(Lt.toLowerCase())?!0:g?!1:_.width>0&&(_.right<=c||_.left>=l)||L.position==="fixed"?!0:E.querySelector$(
-"img")||E.closest$("li, h2, h3, h4")?!1:x<$p*s||m>Pp*p||p<Wp&&E.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Kc=1500,Vp=400,jp=["aria-rowindex","aria-posinset","data-index","data-item-index"],bs=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Xc(t){let e=t===
-document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Up(t,e,n,o){let r=new Map,[s,i]=[xn(t),-1/0],a=u=>u-
+Gp.test(h(E))||!E.matches$("p, h2, h3, h4, section")&&Vp.test(Lt.toLowerCase())?!0:g?!1:_.width>0&&(_.right<=c||_.left>=l)||L.position==="fixed"?!0:E.querySelector$(
+"img")||E.closest$("li, h2, h3, h4")?!1:x<Wp*s||m>Dp*p||p<Bp&&E.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Kc=1500,Up=400,Xp=["aria-rowindex","aria-posinset","data-index","data-item-index"],bs=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Xc(t){let e=t===
+document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Kp(t,e,n,o){let r=new Map,[s,i]=[xn(t),-1/0],a=u=>u-
 Xc(e).top+e.scrollTop,c=()=>xn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
 await Ee(()=>{s=xn(t);let[p,m]=[Xc(e),t.getBoundingClientRect$()],g=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
 i+1||bs(e));return d===(d=c())&&g&&!t.querySelector$("[aria-busy=true]")},Kc)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:x})=>x===u.element&&x.
-textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:x,box:E}of s){let[_,L]=[jp.map(Lt=>x.getAttribute$(Lt)).find(Boolean),a(E.top)];(_||L>p+E.
+textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:x,box:E}of s){let[_,L]=[Xp.map(Lt=>x.getAttribute$(Lt)).find(Boolean),a(E.top)];(_||L>p+E.
 height/2)&&r.set(_??`#${r.size}`,n(x)),[f,i]=[{element:x,text:x.textContent,offset:L},Math.max(i,L+E.height)]}let m=e.scrollHeight;bs(e)&&await Ee(()=>e.scrollHeight>
-m,Vp);let g=bs(e)||!s.length;if(g||performance.now()>o)return{rows:[...r.values()],isWhole:g&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
-0)-e.clientHeight/4))}}async function Xp(t,e){let n=xt(t===document.body?document.documentElement:t);return await tn([n],async()=>{for(let o=0;n.scrollHeight>o&&
+m,Up);let g=bs(e)||!s.length;if(g||performance.now()>o)return{rows:[...r.values()],isWhole:g&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
+0)-e.clientHeight/4))}}async function zp(t,e){let n=xt(t===document.body?document.documentElement:t);return await tn([n],async()=>{for(let o=0;n.scrollHeight>o&&
 performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await Ee(()=>n.scrollHeight>o,Kc)}),et(),performance.now()<e?[]:["the start of a li\
 st that goes on growing"]}async function Ke(t,e,n,o,r=()=>!0){qt()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=De(t).filter(r),c=e!==null&&!a.length?
-await Xp(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:g}=await tn([u],()=>Up(f,u,n,s));i.set(f,m),l.notice=g?
+await zp(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:g}=await tn([u],()=>Kp(f,u,n,s));i.set(f,m),l.notice=g?
 "":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Fe(d,s):null;p!==null&&($n.set(f,p),l.notice=""),et()}try{return{result:await o(i),partial:[...c,
-...Be(a).filter(Boolean)]}}finally{$n.clear()}}var Kp=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
-eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),zp=new Set(["input","select","te\
-xtarea","video","audio","object"]),Yp=/^(table|thead|tbody|tfoot|tr)$/;function Yc({element:t,style:e}){return zp.has(t.localName$)||t.hasAttribute$("aria-hidde\
+...Be(a).filter(Boolean)]}}finally{$n.clear()}}var Yp=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),qp=new Set(["input","select","te\
+xtarea","video","audio","object"]),Jp=/^(table|thead|tbody|tfoot|tr)$/;function Yc({element:t,style:e}){return qp.has(t.localName$)||t.hasAttribute$("aria-hidde\
 n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function xs(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
 "',"&quot;")}function zc(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
 pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",zt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${xs(s)}"`:"").join("")}function qp(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
-test(t.localName$)?t.closest$("table"):null;return e!==null&&Jp(e)}var Jp=N(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+test(n)&&e.push(["href",zt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${xs(s)}"`:"").join("")}function Qp(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&Zp(e)}var Zp=A(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
 null),vn="\0";function qc(t,e){let n=dt(e)&&at().find(o=>o.owner===t)?.frame;return n?vn+n+vn:""}function xe(t,e=null){let n=new de,o=0;return V(t,"seen",{text(r,{
 sight:s}){let i=r.replaceAll(vn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!sn(s)?n.flow(a):n.append(a)},element({
 element:r,sight:s}){if(Yc(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&jt(r),l=zn(r,a?"block":i)||(i.
 startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&s.inPre?n.append(`
 `):n.separate(f),a&&e&&n.append(qc(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
-`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function Qp(t,e){let{element:n,display:o}=t,
-[r,s]=[n.localName$,Tt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?Xe(n):"")||(Kp.has(r)&&!qp(n)?r:s?"div":
-"");return Yp.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&qe(n.firstElementChild,"::before")?"ul":t.editor?.
-content===n||s&&a==="div"&&sn(t)?"pre":a}function Zp(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
+`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function tm(t,e){let{element:n,display:o}=t,
+[r,s]=[n.localName$,Tt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?Xe(n):"")||(Yp.has(r)&&!Qp(n)?r:s?"div":
+"");return Jp.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&qe(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||s&&a==="div"&&sn(t)?"pre":a}function em(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
 `))},c=()=>a(i?"":`
 `);return V(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=xs(l.replaceAll(vn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
 `,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(Yc(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let x=qc(l,f);
 r.push(e>0?`<div>${x}</div>`:`<br>${x}<br>`)}if(l instanceof HTMLImageElement&&dt(f)&&r.push(l.src.startsWith("data:")?xs(l.alt):`<img${zc(l)}>`),["iframe","fra\
 me","img"].includes(u))return!1;if(s.includes("pre"))return u==="br"&&a(`
-`),!Tt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?Qp(f,s):"",p=Tt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
+`),!Tt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?tm(f,s):"",p=Tt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
 d==="th")&&r.push("<td></td>".repeat(Co(l))),r.push(p,d&&`<${d}${zc(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
 d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},g=n.get(l);return g?(r.push(g.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
-" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Jc(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?xe(f,u):Zp(f,
+" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Jc(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?xe(f,u):em(f,
 e,u,o?Uc(f):new Set),{result:s,partial:i}=await Ke(t,n,f=>r(f),f=>ke(()=>r(t,f))),a=s.split(vn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
 title:document.title,partial:i}}function Qc({nodes:t}){return t.map(Y).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??b(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
 return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:B(o),name:C(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:zt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var tl=160,Zc=200,tm=100,em=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),nm=":not(a), [aria-expanded], [aria\
--selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",om="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",rm=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
-el=/\d[a-z]+\d|^[:\u00ab_]r/i,sm=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,im='[data-active=true], [data-active=""], [data-selected=\
-true], [data-selected=""], [data-state=active]',am="a[href], button, input, select, textarea, [aria-label], [role]:not([role=img], [role=none])",cm=q(A);function nl(t){
-let e=!t.firstElementChild&&t.matches$(om)&&!Pt(t,!0)?y(t.textContent):"";return e?{node:B(t),role:"link",name:S(e,tl),tag:"a",states:rl(t,"link")}:null}function Io(t,e,n,o=Z(
-t)){let r=S(o,tl),s={node:B(t),role:e,name:r,tag:t.localName$,states:rl(t,e)};if(t instanceof HTMLInputElement&&(s.type=t.type,em.has(t.type)||s.states.unshift(
+url:zt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var tl=160,Zc=200,nm=100,om=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),rm=":not(a), [aria-expanded], [aria\
+-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",sm="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",im=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
+el=/\d[a-z]+\d|^[:\u00ab_]r/i,am=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,cm='[data-active=true], [data-active=""], [data-selected=\
+true], [data-selected=""], [data-state=active]',lm="a[href], button, input, select, textarea, [aria-label], [role]:not([role=img], [role=none])",fm=q(N);function nl(t){
+let e=!t.firstElementChild&&t.matches$(sm)&&!Pt(t,!0)?y(t.textContent):"";return e?{node:B(t),role:"link",name:S(e,tl),tag:"a",states:rl(t,"link")}:null}function Io(t,e,n,o=Z(
+t)){let r=S(o,tl),s={node:B(t),role:e,name:r,tag:t.localName$,states:rl(t,e)};if(t instanceof HTMLInputElement&&(s.type=t.type,om.has(t.type)||s.states.unshift(
 t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(c=>c.label).join(", "),Zc);let a=[...t.options].filter(c=>[c,c.parentElement$??c].
-every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,n?1/0:tm).map(c=>S(c.label,60)),s.optionCount=a.length}else if(z(t)===null&&$(t)?.
+every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,n?1/0:nm).map(c=>S(c.label,60)),s.optionCount=a.length}else if(X(t)===null&&$(t)?.
 input!==t){let a=R(t,"aria-valuetext"),c=(e==="slider"?a:null)??j(t)??a??R(t,"aria-valuenow"),l=y(lt(t));P(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,Zc):l&&
-l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hint ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&pt(t)?"":lm(t);return i&&s.
-states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function lm(t){let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=\
+l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hint ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&pt(t)?"":um(t);return i&&s.
+states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function um(t){let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=\
 icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [contenteditable]")?[]:[e,t];return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(
-r)),...["href","data-icon","data-testid","name"].map(r=>e?.getAttribute$(r)),...n.map(ol)].find(r=>r&&/\p{L}{2}/u.test(r)&&!el.test(r))??""}function No(t){let e=t.
-firstElementChild&&!/\S/.test(t.textContent)?t.querySelector$("svg, i"):null;if(!e||t.querySelector$(am)||!T(e))return"";let n=[e.querySelector$("use")?.getAttribute$(
-"href"),e.getAttribute$("data-icon")];return S(n.find(Boolean)??(e.getAttribute$("data-testid")||ol(e)),40)}function ol(t){let e=[...t?.classList??[]].filter(n=>!rm.
-test(n)&&!el.test(n));return e.findLast(n=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(n))??e.slice(-2).join(" ")}function rl(t,e){let n=[],o=z(t);return o==="mixed"?n.push(
-o):e==="button"&&o?n.push("pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(nm)&&n.push(...um(t,o)),!n.length&&fm(t)&&n.push("active"),
-tt(t)&&n.push("disabled"),t===cm()&&n.push("focused"),n}function fm(t){let e=t.getAttribute$("class");return e!==null&&sm.test(e)||t.matches$(im)}function um(t,e){
+r)),...["href","data-icon","data-testid","name"].map(r=>e?.getAttribute$(r)),...n.map(ol)].find(r=>r&&/\p{L}{2}/u.test(r)&&!el.test(r))??""}function Ao(t){let e=t.
+firstElementChild&&!/\S/.test(t.textContent)?t.querySelector$("svg, i"):null;if(!e||t.querySelector$(lm)||!T(e))return"";let n=[e.querySelector$("use")?.getAttribute$(
+"href"),e.getAttribute$("data-icon")];return S(n.find(Boolean)??(e.getAttribute$("data-testid")||ol(e)),40)}function ol(t){let e=[...t?.classList??[]].filter(n=>!im.
+test(n)&&!el.test(n));return e.findLast(n=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(n))??e.slice(-2).join(" ")}function rl(t,e){let n=[],o=X(t);return o==="mixed"?n.push(
+o):e==="button"&&o?n.push("pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(rm)&&n.push(...pm(t,o)),!n.length&&dm(t)&&n.push("active"),
+tt(t)&&n.push("disabled"),t===fm()&&n.push("focused"),n}function dm(t){let e=t.getAttribute$("class");return e!==null&&am.test(e)||t.matches$(cm)}function pm(t,e){
 let n=[],o=R(t,"aria-expanded");return o==="true"||t.matches$("details[open] > summary")?n.push("expanded"):o==="false"||t.matches$("details > summary")?n.push(
 "collapsed"):t.matches$("[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),R(t,"aria-selected")==="true"&&n.push("selected"),t.matches$(
 '[aria-current]:not([aria-current=false], [aria-current=""])')&&n.push("current"),(R(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),
@@ -900,21 +901,21 @@ left<o.left||l.top<o.top||l.right>o.right||l.bottom>o.bottom,s=getComputedStyle(
 n);let c=[...i.flatMap(Q),...s||!k(n)?[]:a.getClientRects$()];return[...k(n)?Q(n):[],...c.filter(r)].flatMap(l=>[{x:l.left,y:l.top,viewport:e},{x:l.right,y:l.bottom,
 viewport:e}])})}async function cl({within:t,loadingImages:e,timeMs:n}){let[o,r,s,i]=t??[scrollX,scrollY,scrollX+innerWidth,scrollY+innerHeight],a=p=>{let m=p.getBoundingClientRect$(),
 [g,x]=[m.left+scrollX,m.top+scrollY];return g<=s&&g+m.width>=o&&x<=i&&x+m.height>=r&&Wt(p)};document.documentElement?.getBoundingClientRect$();let c=e.length||t?
-le():[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?mm(c,e,a):[],u=new Map;document.fonts.status==="loading"&&u.
-set(dm(),"a font");for(let p of[...l,...f])u.set(pm(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(p))));return await Promise.
-race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function dm(){let t=[];return document.fonts.forEach(e=>e.status==="\
-loading"&&t.push(e.loaded)),Promise.allSettled(t)}function pm(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading="eager",t.setAttribute(
-"loading",e)),t.decode().catch(()=>{})}function mm(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(s,i).backgroundImage));
+le():[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?gm(c,e,a):[],u=new Map;document.fonts.status==="loading"&&u.
+set(mm(),"a font");for(let p of[...l,...f])u.set(hm(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(p))));return await Promise.
+race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function mm(){let t=[];return document.fonts.forEach(e=>e.status==="\
+loading"&&t.push(e.loaded)),Promise.allSettled(t)}function hm(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading="eager",t.setAttribute(
+"loading",e)),t.decode().catch(()=>{})}function gm(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(s,i).backgroundImage));
 return[...new Set(o.flatMap(s=>[...s.matchAll(/url\("(.*?)"\)/g)].map(([,i])=>i)))].filter(s=>e.some(i=>s.startsWith(i.replace(/\u2026$/,"")))).map(s=>Object.assign(
-new Image,{src:s}))}var Ao;function ll({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==Ao);return Ao??=new CSSStyleSheet,Ao.replaceSync(`@page\
- { ${t} }`),document.adoptedStyleSheets=t?[...e,Ao]:e,!0}var hm=1e3,gm="dialog, [popover], [style*=position i], [style*=trans i], [style*=top i], [style*=inset i]",bm=/(?<!\\)[:+~]/,xm=Yt((t,{style:e})=>/fixed|absolute|var\(|inherit/.
-test(e.position)&&!t.split(",").every(n=>n.includes("::"))?t:null),wm=ft();function ym(t){let{selectors:e,isComplete:n}=xm(document);if(!n)return null;let{steady:o=[],
-unsteady:r}=Object.groupBy(e,a=>bm.test(a)?"unsteady":"steady"),s=wm(`:is(${[gm,...o].join()})`),i=J().filter(a=>w(t,a.host)).flatMap(a=>[a.host,...a.host.children,
+new Image,{src:s}))}var No;function ll({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==No);return No??=new CSSStyleSheet,No.replaceSync(`@page\
+ { ${t} }`),document.adoptedStyleSheets=t?[...e,No]:e,!0}var bm=1e3,xm="dialog, [popover], [style*=position i], [style*=trans i], [style*=top i], [style*=inset i]",wm=/(?<!\\)[:+~]/,ym=Yt((t,{style:e})=>/fixed|absolute|var\(|inherit/.
+test(e.position)&&!t.split(",").every(n=>n.includes("::"))?t:null),Om=ft();function Sm(t){let{selectors:e,isComplete:n}=ym(document);if(!n)return null;let{steady:o=[],
+unsteady:r}=Object.groupBy(e,a=>wm.test(a)?"unsteady":"steady"),s=Om(`:is(${[xm,...o].join()})`),i=J().filter(a=>w(t,a.host)).flatMap(a=>[a.host,...a.host.children,
 ...a.querySelectorAll$("*")]);return[...s.filter(a=>t.contains$(a)),...r?t.querySelectorAll$(`:is(${r.join()})`):[],...i]}function fl(t,e){let o=t.getRootNode$()===
-document&&t.getElementsByTagName("*").item(hm)!==null?ym(t):null,r=new Set(o?[...t.children,...o]:M(t).elements),[s,i]=[e.top-innerHeight,e.bottom+innerHeight],
+document&&t.getElementsByTagName("*").item(bm)!==null?Sm(t):null,r=new Set(o?[...t.children,...o]:M(t).elements),[s,i]=[e.top-innerHeight,e.bottom+innerHeight],
 a={inView:[],far:new Set};for(let c of r){let l=c.getBoundingClientRect$();ar().set(c,l);let{top:f,height:u}=l;if(f<e.bottom&&G(l,e)&&a.inView.push(c),!(!o||!c.
 firstElementChild)){if(u&&(f>i||f+u<s&&f+c.scrollHeight<s)){a.far.add(c);continue}for(let d=c.firstChild$;d;d=d.nextSibling$)d instanceof Element&&r.add(d)}}return a}function ul(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
-e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Ss={length:32,repeats:3,kept:20},Om=3,Es=[],Ro=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Ss={length:32,repeats:3,kept:20},Em=3,Es=[],Ro=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
 this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?B(o):0;this.lines.push(this.
 line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&ve(o)&&(this.line.isRestless=!0),
 this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let s=!/\S/.test(e);if(this.run&&
@@ -932,13 +933,13 @@ get(r);s&&(o||s.isActedOn)&&Object.assign(r,{node:B(s.owner),tag:s.owner.localNa
 find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
 $(e[0][1]))){Oi(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Ss.repeats?e:[])o.name.length>Ss.length&&r.hasAttribute$("aria-labe\
 l")&&(o.name=S(o.name,Ss.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Es.flat())].filter(
-o=>!e.has(o));return Es.splice(0,Es.push([...e])-Om),n.filter(o=>{let r=Y(o);return r&&T(r)&&!Sm(r)})}};function Sm(t){let e=Nt(t,It()),n=e&&kt(t,e);return n!==
-null&&dt(n)}var Em=400,km=3e3,Tm=1e4,Mm=10,dl="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
- [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",vm=28,_o=class extends Ro{constructor(e,n,o){super(n!==
+o=>!e.has(o));return Es.splice(0,Es.push([...e])-Em),n.filter(o=>{let r=Y(o);return r&&T(r)&&!km(r)})}};function km(t){let e=At(t,It()),n=e&&kt(t,e);return n!==
+null&&dt(n)}var Tm=400,Mm=3e3,vm=1e4,Lm=10,dl="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Cm=28,_o=class extends Ro{constructor(e,n,o){super(n!==
 null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(at().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.far=new Set,this.place={inDialog:!1,oneLine:!1,
 named:!1,isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]),{inView:r,far:s}=fl(e,n);this.far=s;for(let i of r)
 for(let a=i;a&&!o.has(a);a=O(a))o.add(a)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inline"?
-nl(e):null)??Io(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||G(r.box,It())||!G(r.box,r.clip))?Cm(s):null;return r?
+nl(e):null)??Io(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||G(r.box,It())||!G(r.box,r.clip))?Am(s):null;return r?
 l&&!r.isFallback&&!a.states.includes("disabled")&&ws(s,l,rn(It(),this.view?r.clip:It()))&&a.states.push(sl(s)?"unclickable":"covered"):a.states.push("hover"),r?.
 isStruck&&a.states.push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],mi(s)||(a.shown=y(xe(s))),n==="link"&&(a.url=zt(e.getAttribute$("href")??""))),this.
 add(a,o,s),this.controls.set(a,e),a}skips(e){let n=this.far.has(e)&&!this.wanted?.has(e);return n&&this.endBlock(this.place),n}element(e){let{element:n,sight:o}=e,
@@ -959,7 +960,7 @@ o,r);else if(n==="dialog"||n==="alertdialog")this.announceDialog(e,r);else if(n=
 r.row&&jt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
 "aria-busy")==="true"&&this.add({role:"busy",name:""},r,e);let i=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(i&&i!=="none"&&this.add({role:"sorted",
 name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&Ot(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&bn(e,o.style)){let c=this.
-announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>Tm&&Lm(e)){let c=e instanceof HTMLCanvasElement?ul(e):0,l=S(
+announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>vm&&Im(e)){let c=e instanceof HTMLCanvasElement?ul(e):0,l=S(
 C(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
 "aria-label"):null;if(a&&this.addText(` ${S(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="p\
 rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(C(e),100);
@@ -967,43 +968,43 @@ return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announce
 /^(grid)?cell$/.test(n)||s&&e.hasAttribute$("role")))return r.isActedOn=!0;let a=!s&&!i&&e.textContent.length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td\
 , pre, canvas, :scope svg text, svg:scope text"),c=a?Z(e):s?pt(e.firstElementChild??e):jt(e)?"":C(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/
 2||!c&&!i&&(jt(e)||Pa(e,o.style)))return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||ks(f.name,e,!0)}announceLabel(e,n,o,r){
-let s=ut(n).includes(e),i=!T(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||X(n)!==null;r.named||=a&&(!n.matches$("[ar\
+let s=ut(n).includes(e),i=!T(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||K(n)!==null;r.named||=a&&(!n.matches$("[ar\
 ia-label], [aria-labelledby]")||!ks(C(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(
 n,{inDialog:!0,oneLine:!1}),this.endBlock(n),this.add({node:B(e),role:"dialog",name:S(C(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.
 oneLine)return;this.endBlock(o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(_n(e,"level"))||2,6)):n==="listitem"&&(this.mark=
-this.markOfItem(e));let[r,s]=n==="row"?["table, h1, h2, h3",km]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",Em];o.oneLine=n==="heading"||!e.querySelector$(r)&&
+this.markOfItem(e));let[r,s]=n==="row"?["table, h1, h2, h3",Mm]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",Tm];o.oneLine=n==="heading"||!e.querySelector$(r)&&
 y(e.textContent??"").length<s}announceCell(e,n,o){let r=e instanceof HTMLTableCellElement?gs(e.previousElementSibling):Math.min(n.cells++,1);for(let i=r+Co(e);i>
-0;i--)this.add({name:"",role:"cell"},o,e);let s=No(e);s&&this.add({role:"icon",name:s},o,e)}addCalendar(e,n){let o=A();if(this.detail!=="plain"||e.contains$(this.
+0;i--)this.add({name:"",role:"cell"},o,e);let s=Ao(e);s&&this.add({role:"icon",name:s},o,e)}addCalendar(e,n){let o=N();if(this.detail!=="plain"||e.contains$(this.
 top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [role=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(
-a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<vm||s.length<r.filter(Boolean).length)return!1;let i=["(a look with its ref as the selector shows the days)"];
+a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Cm||s.length<r.filter(Boolean).length)return!1;let i=["(a look with its ref as the selector shows the days)"];
 return this.add({node:B(e),role:"calendar",name:C(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;return!(n instanceof HTMLOListElement)||
 n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.numbers.set(o,n.start+r)),`${this.numbers.
 get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=rn(s,o.clip),a=ws(e,s,It())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-s.top)/s.height,(i.right-s.left)/s.width,
 (i.bottom-s.top)/s.height];return this.line=null,this.add({node:B(e),role:"frame",name:S(C(e),100),tag:e.localName$,frame:n,states:a,box:c},r,e),this.line=null,
 !1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<e.scrollWidth-1&&"to the right"].
 filter(Boolean);!o.length||n.oneLine||(this.add({node:B(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(" and ")}`]},n,e),this.endBlock(
-n))}addDressed(e){let n=this.listed.has(e)?null:X(e),o=n&&Nt(n,this.view),r=n&&o&&(kt(n,o)??o);n&&r&&G(n.getBoundingClientRect$(),r.clip)&&this.addControl(e,h(e),
+n))}addDressed(e){let n=this.listed.has(e)?null:K(e),o=n&&At(n,this.view),r=n&&o&&(kt(n,o)??o);n&&r&&G(n.getBoundingClientRect$(),r.clip)&&this.addControl(e,h(e),
 this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Wt(e)?[e,...e.querySelectorAll$("input, select, textarea")]:[];for(let s of r.length<=3?
 r:[])v(h(s))&&this.addDressed(s);if(G(n.box,n.clip)&&(v(h(e))||e.querySelector$(dl))&&Lr(e)){let s=[e,...e.querySelectorAll$(dl)].filter(i=>v(h(i))&&!i.closest$(
-"[hidden]"));for(let i of s.slice(0,Mm))this.addControl(i,h(i),o,null)}}};function ks(t,e,n=!1){if(!n&&!e.matches$("[aria-label], [aria-labelledby], label")||e.matches$(
+"[hidden]"));for(let i of s.slice(0,Lm))this.addControl(i,h(i),o,null)}}};function ks(t,e,n=!1){if(!n&&!e.matches$("[aria-label], [aria-labelledby], label")||e.matches$(
 "input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=true]:is(i, [class*=icon], [class*=symbol])")].
-map(i=>i.textContent.trim());return(xe(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(i))}function Lm(t){return t.matches$(
-"canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function pl(t){return!t.firstElementChild&&!D(t)?!1:M(t).elements.some(e=>v(h(e)))}function Cm(t){
+map(i=>i.textContent.trim());return(xe(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(i))}function Im(t){return t.matches$(
+"canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function pl(t){return!t.firstElementChild&&!D(t)?!1:M(t).elements.some(e=>v(h(e)))}function Am(t){
 let e=Q(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.top))];return n.length?new DOMRect(o,r,Math.
 max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function ml(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let g=new _o(t,
 o,n);return o&&g.keepTo(t,o),V(t,"seen",g,o),{lines:g.finish(),outOfView:g.outOfView()}},{lines:s,outOfView:i}=o?r():await ke(r),a=o?[]:Be(De(t)),{scrollLeft:c,
 scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,clientHeight:p}=xt(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};
-return{lines:s,outOfView:i,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Im=100;function Nm(t){let e=y(xe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&z(n),r=e?"":No(t);return r?
+return{lines:s,outOfView:i,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Nm=100;function Rm(t){let e=y(xe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&X(n),r=e?"":Ao(t);return r?
 `[icon ${r}]`:!n||o===null&&(P(n)||!T(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??j(n)}`}function Ho(t,e=new Map){let n=[];return V(
 t,"seen",{text(){},element({element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),Xe(o)==="tr"&&n.push([]),!jt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(
-a)??o.getAttribute$(`aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?y(xe(o)):Nm(o);return n.at(-1)?.push({text:i,
-isHeader:s,across:Math.min(r("colspan"),Im),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Am(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;
-for(let s of n){for(;e[o][r];)r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Rm(t){let e=Am(t),n=t.findIndex(a=>a.some(c=>!c.
+a)??o.getAttribute$(`aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?y(xe(o)):Rm(o);return n.at(-1)?.push({text:i,
+isHeader:s,across:Math.min(r("colspan"),Nm),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function _m(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;
+for(let s of n){for(;e[o][r];)r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Hm(t){let e=_m(t),n=t.findIndex(a=>a.some(c=>!c.
 isHeader&&c.text)),[o,r]=n<0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(o.map(l=>l[a]?.
 text))].filter(Boolean).join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??
 null])))}async function hl(t,e){let n=c=>Xe(c)==="table",o=[];V(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),
 !1)}});let r=o[0]??b(t,n);if(!r)return{records:[],tables:0,partial:[]};let s=o.length>1&&Ho(r).every(c=>c.every(l=>l.isHeader))?Ho(r):[];s.length&&(r=o[1]);let{
-result:i,partial:a}=await Ke(r,e,c=>Ho(c),c=>Rm([...s,...Ho(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function gl(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&fe(t)&&!X(t)||P(t)?null:j(t);if(!e)return fe(t)?null:Jt(t);let o=t.getAttribute$(
+result:i,partial:a}=await Ke(r,e,c=>Ho(c),c=>Hm([...s,...Ho(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function gl(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&fe(t)&&!K(t)||P(t)?null:j(t);if(!e)return fe(t)?null:Jt(t);let o=t.getAttribute$(
 e);return o!==null&&(e==="href"||e==="src")?zt(o):o}function bl(t,e){let n=new U(t);function o({parts:r,attribute:s,all:i}){let a=r.length?rt({parts:r,starts:[0],
 strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>gl(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Ht(a);return l?gl(l.element,s)??(s?
 null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function xl({query:t,fields:e,scrollMs:n}){let o=gn(e.flatMap(u=>u.parts));if(o)
@@ -1014,7 +1015,7 @@ u.element&&w(u.element,d))?!0:(u.scroller=null,r().some(d=>w(d,u.element)))}let 
 push(()=>{e.playbackRate||=n}))}}var wl=({target:t})=>t instanceof Element&&yl(t.getAnimations$({subtree:!0}));function Ol({isResting:t}){for(let o of ze)o();if(ze=
 [],ct(document,t?"idle":"awake"),!t)return;for(let o of[document,...J()]){yl(o.getAnimations$()),o.addEventListener("animationstart",wl,!0),ze.push(()=>o.removeEventListener(
 "animationstart",wl,!0));for(let r of o.querySelectorAll$("[repeatCount=indefinite]")){let s=r instanceof SVGElement?r.ownerSVGElement:null;!s||s.animationsPaused()||
-(s.pauseAnimations(),ze.push(()=>s.unpauseAnimations()))}}let e={caretAnimation:"manual"},n=A()?.animate([e,e],{fill:"forwards"});ze.push(()=>n?.cancel())}Fc();function Sl(t){return t===null?document.documentElement:Y(t)}var _m={attempt:_c,survey:$c,begin:Pc,collect:ms,collectOnce:hs,resume:Wc,focusMovesOn:()=>po(
+(s.pauseAnimations(),ze.push(()=>s.unpauseAnimations()))}}let e={caretAnimation:"manual"},n=N()?.animate([e,e],{fill:"forwards"});ze.push(()=>n?.cancel())}Fc();function Sl(t){return t===null?document.documentElement:Y(t)}var $m={attempt:_c,survey:$c,begin:Pc,collect:ms,collectOnce:hs,resume:Wc,focusMovesOn:()=>po(
 Ie().at(-1)),nextStep:ac,relay:kc,screenCorner:()=>({x:visualViewport?.offsetLeft??0,y:visualViewport?.offsetTop??0}),watchForDrag:xa,dragStarted:wa,sameElementPoint:({
 point:t,near:e})=>H(e)===H(t)?e:t,addPiece:ba,setChosenFiles:Dc,cancelChooser:(t,e)=>{e.dispatchEvent(new Event("cancel",{bubbles:!0}))},takePicker:Sa,pick:Ea,addOwner:({
 frame:t},e)=>vs(t,e),addClosedRoot:(t,e)=>In(e),addListenedTo:(t,e)=>So(e),learnListeners:_a,mayHaveMadeClosedRoots:Js,watchEverything(){let t=J();Ji(),Le(t),Lc(
@@ -1024,5 +1025,5 @@ n,e)},pane(){let t=Xs();return t&&{node:B(t),top:t.scrollTop,hidden:t.scrollHeig
 clientHeight},scrollPane:({node:t,top:e})=>Y(t)?.scrollTo({top:e,behavior:"instant"}),records:xl,listInteractive:t=>Wa(new U(document),t),listLocators:({most:t})=>il(
 new U(document),t),frameSelectors:({bySource:t})=>Da(new U(document),t),selectorOfNode:Va,selectorAtPoint:ja,findSuccessor:qa,snapshot:()=>Za(at()),saveView:Ma,
 restoreView:va,annotate:Vc,cornersOfAll:al,readyToDraw:cl,overridePage:ll,highlight({node:t,ms:e}){let n=Y(t);return n&&globalThis.browserdOverlay?.highlight(n,
-e),n!==null}};function El(t,e,n){return et(),_m[t](e,n)}exported=El;
+e),n!==null}};function El(t,e,n){return et(),$m[t](e,n)}exported=El;
 return exported})()})

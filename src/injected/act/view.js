@@ -4,6 +4,9 @@ import { announceChange, isSecret } from './fields.js';
 import { scrollerOf } from '../dom/scrolling.js';
 
 const NEW_ON_EACH_LOAD = /[cx]srf|token|nonce|timestamp|signature|captcha|^__/i;
+const MAY_BE_SECRET = /pass|pwd|secret|otp|card|cv[cv]|(^|[^a-z])(pin|code)([^a-z]|$)/i;
+/** A checksum has so few values that no secret can be read back from it. */
+const CHECKSUMS = 61;
 
 /** Each field under a key that finds it again in a fresh load of the page. */
 function fieldsByKey() {
@@ -42,9 +45,11 @@ function savedValueOf(field) {
  */
 function hiddenFields() {
   const checksum = (/** @type {string} */ text) =>
-    new TextEncoder().encode(text).reduce((sum, byte) => (sum * 31 + byte) % 65521, 0);
+    text ? 1 + new TextEncoder().encode(text).reduce((sum, byte) => (sum * 31 + byte) % CHECKSUMS, 0) : 0;
   const fields = [...allElements()].filter(field => field instanceof HTMLInputElement && field.type === 'hidden');
-  const named = /** @type {HTMLInputElement[]} */ (fields).filter(({ name }) => name && !NEW_ON_EACH_LOAD.test(name));
+  const named = /** @type {HTMLInputElement[]} */ (fields).filter(
+    ({ name }) => name && !NEW_ON_EACH_LOAD.test(name) && !MAY_BE_SECRET.test(name),
+  );
   const byName = [...Map.groupBy(named, field => field.name.toWellFormed())];
   return Object.fromEntries(byName.map(([name, same]) => [name, checksum(same.map(field => field.value).join())]));
 }

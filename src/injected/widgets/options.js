@@ -81,6 +81,7 @@ export function rowOf(option) {
  */
 export function hasTick(option) {
   const row = rowOf(option);
+  if (checkedStateOf(row) !== null) return false;
   if (row.matches(TICKED)) return true;
   const [tick, list] = [row.querySelector(TICK), row.parentElement];
   if (!tick || !list) return false;
