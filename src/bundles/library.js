@@ -3,262 +3,262 @@
 function s(l){Object.hasOwn(globalThis,"browserd")||(globalThis.browserd=null,globalThis.browserdCall=(o,e,i)=>{let r=(globalThis.browserd??=l())(o,JSON.parse(e),
 i);return r instanceof Promise?r.then(n=>JSON.stringify(n)):JSON.stringify(r)})}exported=s;
 return exported})()(function(){return(()=>{"use strict";let exported;
-var ye=0;function et(){ye++}function A(t){let e=new WeakMap,n=ye;return o=>{n!==ye&&([e,n]=[new WeakMap,ye]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
-function q(t){let e,n=-1;return()=>(n!==ye&&([e,n]=[t(),ye]),e)}var Ln=new WeakMap,Cn=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Ct(t){return globalThis.browserdOverlay?.owns(t)??
-!1}function In(t){return Ln.has(t.host)||Ct(t.host)?!1:(Ln.set(t.host,t),Cn++,!0)}function re(){return Cn}function D(t){return t.shadowRoot$??(Cn?Ln.get(t)??null:
+var Oe=0;function et(){Oe++}function A(t){let e=new WeakMap,n=Oe;return o=>{n!==Oe&&([e,n]=[new WeakMap,Oe]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
+function q(t){let e,n=-1;return()=>(n!==Oe&&([e,n]=[t(),Oe]),e)}var Cn=new WeakMap,In=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Ct(t){return globalThis.browserdOverlay?.owns(t)??
+!1}function An(t){return Cn.has(t.host)||Ct(t.host)?!1:(Cn.set(t.host,t),In++,!0)}function re(){return In}function D(t){return t.shadowRoot$??(In?Cn.get(t)??null:
 null)}function it(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function O(t){if(t.assignedSlot$)
-return t.assignedSlot$;let e=t.parentElement$,n=e&&Cn?Ln.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??it(t)}function Ut(t){
+return t.assignedSlot$;let e=t.parentElement$,n=e&&In?Cn.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??it(t)}function Ut(t){
 let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=(D(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function b(t,e){
 for(;t&&!e(t);)t=O(t);return t}function Xt(t){let e=q(()=>new Map);return n=>{let o=e(),r=[],s=n;for(;s&&!o.has(s)&&!s.matches$(t);s=O(s))r.push(s);let i=s&&o.has(
 s)?o.get(s)??null:s;for(let a of r)o.set(a,i);return i}}function w(t,e){return b(e,n=>n===t)!==null}function W(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
-e:document}function Ms(t){for(let e=W(t);e instanceof ShadowRoot;e=W(e.host))if(e.mode==="closed")return!0;return!1}function M(t){let e=[],n=[],o=[document.createTreeWalker(
+e:document}function vs(t){for(let e=W(t);e instanceof ShadowRoot;e=W(e.host))if(e.mode==="closed")return!0;return!1}function M(t){let e=[],n=[],o=[document.createTreeWalker(
 t,NodeFilter.SHOW_ELEMENT)],r=s=>{let i=D(s);i&&(n.push(i),o.push(document.createTreeWalker(i,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
 let s=o[o.length-1].nextNode();s?Ct(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function N(){let t=document.activeElement;for(let e;t&&(e=D(t)?.activeElement);)
-t=e;return t}function H({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=D(n)?.elementFromPoint(t,e);if(!o||o===n||!w(n,o))break;n=o}return n}var kl=A(
-t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function Oe(t){return kl(W(t)).get(t)??[]}var An=new Map;function vs(t,e){An.set(t,new WeakRef(e));for(let n=W(e);n instanceof ShadowRoot;n=W(n.host))n.mode==="closed"&&In(n)}function Ls(t){return An.get(
-t)?.deref()}function at(){return[...An].flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||An.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function ct(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
-"browserd-told",o),n}function Nn(t){let e=ct(document,t);if(e===null)return null;let n=[parent,opener].filter(s=>s&&s!==window&&Object.getPrototypeOf(s)),o=at().
-map(({owner:s})=>Reflect.get(s,"contentDocument")),r=[...n.map(s=>s.document),...o].filter(Boolean);return[e,...r.flatMap(s=>ct(s,t)??[])]}var Tl=A(t=>ct(t,"internals")??{});function R(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=Tl(t)[e];return typeof o=="s\
-tring"?o:null}var Po=/\s{2,}|[^\S ]/g,Wo=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function y(t){return/^ | $| {2}|[^ -~]/.test(t)?Fo(t).replace(Wo,"").replace(Po," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,
-"")}\u2026`:t}var st={punctuated:.5,partial:1,inWord:.5,otherCase:2};function Do(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function Bo(t){return t.
-replace(/ ?[:*\uff1a]( ?[:*])?$/,"")}function Is(t){return Math.floor(t)%st.otherCase===st.partial}function wt(t,{text:e,exact:n,flags:o},r="includes"){let s=y(t);
-if(typeof o=="string")return new RegExp(e,o).test(s)?0:-1;if(s===e)return 0;if(n)return $o(s)===$o(e)?st.otherCase:-1;let i=(l,f)=>{if(l===f)return 0;if(Bo(l)===
-f)return st.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=0&&Do(l,u);)u=l.indexOf(f,u+1);return st.partial+(u<0?st.inWord:0)},a=i(s,e),c=a<0?i(Cs(s),
-Cs(e)):-1;return c<0||c>st.partial?a:c+st.otherCase}function Kt(t,e){let n=s=>{let i=` ${s.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:i.length-
+t=e;return t}function H({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=D(n)?.elementFromPoint(t,e);if(!o||o===n||!w(n,o))break;n=o}return n}var Ml=A(
+t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function Se(t){return Ml(W(t)).get(t)??[]}function se(t,e){return(t.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING)!==
+0}var Nn=new Map;function Ls(t,e){Nn.set(t,new WeakRef(e));for(let n=W(e);n instanceof ShadowRoot;n=W(n.host))n.mode==="closed"&&An(n)}function Cs(t){return Nn.get(
+t)?.deref()}function at(){return[...Nn].flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||Nn.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function ct(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
+"browserd-told",o),n}function Rn(t){let e=ct(document,t);if(e===null)return null;let n=[parent,opener].filter(s=>s&&s!==window&&Object.getPrototypeOf(s)),o=at().
+map(({owner:s})=>Reflect.get(s,"contentDocument")),r=[...n.map(s=>s.document),...o].filter(Boolean);return[e,...r.flatMap(s=>ct(s,t)??[])]}var vl=A(t=>ct(t,"internals")??{});function R(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=vl(t)[e];return typeof o=="s\
+tring"?o:null}var Wo=/\s{2,}|[^\S ]/g,Do=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function y(t){return/^ | $| {2}|[^ -~]/.test(t)?Go(t).replace(Do,"").replace(Wo," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,
+"")}\u2026`:t}var st={punctuated:.5,partial:1,inWord:.5,otherCase:2};function Bo(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function Fo(t){return t.
+replace(/ ?[:*\uff1a]( ?[:*])?$/,"")}function As(t){return Math.floor(t)%st.otherCase===st.partial}function wt(t,{text:e,exact:n,flags:o},r="includes"){let s=y(t);
+if(typeof o=="string")return new RegExp(e,o).test(s)?0:-1;if(s===e)return 0;if(n)return Po(s)===Po(e)?st.otherCase:-1;let i=(l,f)=>{if(l===f)return 0;if(Fo(l)===
+f)return st.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=0&&Bo(l,u);)u=l.indexOf(f,u+1);return st.partial+(u<0?st.inWord:0)},a=i(s,e),c=a<0?i(Is(s),
+Is(e)):-1;return c<0||c>st.partial?a:c+st.otherCase}function Kt(t,e){let n=s=>{let i=` ${s.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:i.length-
 1},(a,c)=>i.slice(c,c+2)))},[o,r]=[n(t),n(e)];return 2*[...o].filter(s=>r.has(s)).length/(o.size+r.size)}function zt(t){return URL.parse(t,document.baseURI)?.href??
-t}function Fo(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,"$1"):t}function Cs(t){return $o(t.
-toLowerCase())}function $o(t){return t.replace(/[\u2018\u2019]/g,"'").replace(/[\u201c\u201d]/g,'"')}function As(t,e,n,o){for(let r=0;r<t.length;r++){let s=t[r];if(s instanceof CSSMediaRule&&!matchMedia(s.conditionText).matches$)continue;let a=(s instanceof CSSStyleRule?
+t}function Go(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,"$1"):t}function Is(t){return Po(t.
+toLowerCase())}function Po(t){return t.replace(/[\u2018\u2019]/g,"'").replace(/[\u201c\u201d]/g,'"')}function Ns(t,e,n,o){for(let r=0;r<t.length;r++){let s=t[r];if(s instanceof CSSMediaRule&&!matchMedia(s.conditionText).matches$)continue;let a=(s instanceof CSSStyleRule?
 s.selectorText:null)?.replaceAll("&",`:is(${e})`)??e,c="style"in s?n(a,s):null;c&&o.push(c);let l=s instanceof CSSImportRule?s.styleSheet?.cssRules:s.cssRules;l?.
-length&&As(l,a,n,o)}return o}function Yt(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,s=e.get(o);return s?.signature!==r&&e.
-set(o,s={signature:r,selectors:As(o.cssRules,":root",t,[])}),s.selectors}catch{return null}}return A(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
-return{selectors:r.flatMap(s=>s??[]),isComplete:!r.includes(null)}})}function Rn(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var Ml=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),vl=Yt((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
-e.content.includes("counter")?Rn(t):null),Ll=A(t=>{let{selectors:e,isComplete:n}=vl(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function Go(t){
-return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var Cl=q(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(i,a){
-let c=(l,f)=>{let u=e.findLast(d=>d.name===l);return u&&(!f||u.scope===a)?u:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:f}of Go(i.counterReset))
-c(l,!0).value=f;for(let{name:l,value:f}of Go(i.counterIncrement))c(l).value+=f;for(let{name:l,value:f}of Go(i.counterSet))c(l).value=f}function o(i,a){let c=getComputedStyle(
-i,a);c.content==="none"||c.display==="none"||(n(c,i),c.content.includes("counter")&&t[a].set(i,e.map(l=>({...l}))))}let r=[];function s(i,a){let c=i.matches$(Ll(
+length&&Ns(l,a,n,o)}return o}function Yt(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,s=e.get(o);return s?.signature!==r&&e.
+set(o,s={signature:r,selectors:Ns(o.cssRules,":root",t,[])}),s.selectors}catch{return null}}return A(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
+return{selectors:r.flatMap(s=>s??[]),isComplete:!r.includes(null)}})}function _n(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var Ll=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),Cl=Yt((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
+e.content.includes("counter")?_n(t):null),Il=A(t=>{let{selectors:e,isComplete:n}=Cl(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function Vo(t){
+return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var Al=q(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(i,a){
+let c=(l,f)=>{let u=e.findLast(d=>d.name===l);return u&&(!f||u.scope===a)?u:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:f}of Vo(i.counterReset))
+c(l,!0).value=f;for(let{name:l,value:f}of Vo(i.counterIncrement))c(l).value+=f;for(let{name:l,value:f}of Vo(i.counterSet))c(l).value=f}function o(i,a){let c=getComputedStyle(
+i,a);c.content==="none"||c.display==="none"||(n(c,i),c.content.includes("counter")&&t[a].set(i,e.map(l=>({...l}))))}let r=[];function s(i,a){let c=i.matches$(Il(
 W(i)));if(!(!i.checkVisibility$()&&getComputedStyle(i).display!=="contents")){c&&n(getComputedStyle(i),a),i.localName$==="li"&&n({counterReset:"",counterIncrement:"\
 list-item 1",counterSet:""},a),i.matches$("ol, ul")&&e.push({name:"list-item",value:Number(i.getAttribute$("start")??1)-1,scope:i}),c&&o(i,"::before"),r.push(()=>{
 for(c&&o(i,"::after");e.at(-1)?.scope===i;)e.pop()});for(let l of Ut(i).reverse())l instanceof Element&&r.push(()=>s(l,i))}}for(s(document.documentElement,null);r.
-length;)r.pop()?.();return t});function Ns(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of Ml)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
+length;)r.pop()?.();return t});function Rs(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of Ll)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
 for(;o>0;o=Math.floor((o-1)/26))n=String.fromCharCode(97+(o-1)%26)+n;return/^(none|disc|circle|square)$/.test(e)?"":(n||=String(t).padStart(e==="decimal-leading\
--zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function Rs(t,e,n){let[,o,r,s=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(Cl()[n].get(
-e)??[]).filter(c=>c.name===o).map(c=>Ns(c.value,s));return(r===void 0?a.at(-1):a.join(r))??Ns(0,s)}var Hs=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,Il=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function $s(t,e){let n=[""];for(let[
-s,i]of/["(]/.test(t)?t.matchAll(Il):[])s==="/"?n.push(""):s.startsWith("counter")?n[n.length-1]+=e(s):i&&(n[n.length-1]+=i.replace(/\\a ?/g," ").replace(/\\(.)/g,
-"$1"));let[o,r]=n.map(s=>s.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function Vo(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
-return $s(n.content,r=>o()?"":Rs(r,t,e))}var Al=Yt((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
-test(n)||Hs.test($s(n,()=>"1").drawn)?Rn(t):null}),_s=A(t=>{let{selectors:e,isComplete:n}=Al(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
-)`:"",isComplete:n,stylesHost:o}});function Pt(t,e){let{css:n,isComplete:o}=_s(W(t)),r=D(t);return n!==""&&t.matches$(n)||r!==null&&_s(r).stylesHost||!o&&(e||!t.firstChild$)&&
-t.hasAttribute$("class")}function qe(t,e){let n=getComputedStyle(t,e),{drawn:o}=Vo(t,e,n);if(!Hs.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
+-zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function _s(t,e,n){let[,o,r,s=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(Al()[n].get(
+e)??[]).filter(c=>c.name===o).map(c=>Rs(c.value,s));return(r===void 0?a.at(-1):a.join(r))??Rs(0,s)}var $s=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,Nl=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function Ps(t,e){let n=[""];for(let[
+s,i]of/["(]/.test(t)?t.matchAll(Nl):[])s==="/"?n.push(""):s.startsWith("counter")?n[n.length-1]+=e(s):i&&(n[n.length-1]+=i.replace(/\\a ?/g," ").replace(/\\(.)/g,
+"$1"));let[o,r]=n.map(s=>s.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function jo(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
+return Ps(n.content,r=>o()?"":_s(r,t,e))}var Rl=Yt((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
+test(n)||$s.test(Ps(n,()=>"1").drawn)?_n(t):null}),Hs=A(t=>{let{selectors:e,isComplete:n}=Rl(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
+)`:"",isComplete:n,stylesHost:o}});function Pt(t,e){let{css:n,isComplete:o}=Hs(W(t)),r=D(t);return n!==""&&t.matches$(n)||r!==null&&Hs(r).stylesHost||!o&&(e||!t.firstChild$)&&
+t.hasAttribute$("class")}function Je(t,e){let n=getComputedStyle(t,e),{drawn:o}=jo(t,e,n);if(!$s.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
 opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.color)||/^matrix\(0, 0/.test(n.transform)||n.overflow!=="visible"&&Math.min(parseFloat(n.width),
 parseFloat(n.height))<=1||Math.min(parseFloat(n.left),parseFloat(n.textIndent))<-999)return"";let[s,i]=e==="::before"?[n.marginRight,n.paddingRight]:[n.marginLeft,
-n.paddingLeft];return n.display!=="inline"||parseFloat(s)+parseFloat(i)>=2?` ${o} `:o}var Uo=t=>new Set(t.split(" ")),Je=Uo("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
-itch tab textbox treeitem"),jo=Uo("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
+n.paddingLeft];return n.display!=="inline"||parseFloat(s)+parseFloat(i)>=2?` ${o} `:o}var Xo=t=>new Set(t.split(" ")),Qe=Xo("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
+itch tab textbox treeitem"),Uo=Xo("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
 eletion dialog document emphasis feed figure form generic grid gridcell group heading img insertion list listitem log main mark marquee math menu menubar meter \
 navigation none note paragraph progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript table tablist\
- tabpanel term time timer toolbar tooltip tree treegrid"),Nl=Uo("checkbox radio switch menuitemcheckbox menuitemradio"),Ws=new Map([["presentation","none"],["im\
-age","img"]]),Rl=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
+ tabpanel term time timer toolbar tooltip tree treegrid"),_l=Xo("checkbox radio switch menuitemcheckbox menuitemradio"),Ds=new Map([["presentation","none"],["im\
+age","img"]]),Hl=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
 ition",del:"deletion",details:"group",dialog:"dialog",dt:"term",em:"emphasis",fieldset:"group",figure:"figure",form:"form",h1:"heading",h2:"heading",h3:"heading",
 h4:"heading",h5:"heading",h6:"heading",hr:"separator",ins:"insertion",li:"listitem",main:"main",mark:"mark",math:"math",menu:"list",meter:"meter",nav:"navigatio\
 n",ol:"list",optgroup:"group",option:"option",output:"status",p:"paragraph",progress:"progressbar",search:"search",strong:"strong",sub:"subscript",summary:"butt\
-on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),_l=Xt(":di\
-sabled, [aria-disabled]"),Hl=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
-range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Xo(t){let e=R(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>Ws.get(o)??o).
-find(o=>Je.has(o)||jo.has(o)||o.startsWith("doc-"))??"":""}function $l(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=Hl.get(t.type)??
+on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),$l=Xt(":di\
+sabled, [aria-disabled]"),Pl=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
+range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Ko(t){let e=R(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>Ds.get(o)??o).
+find(o=>Qe.has(o)||Uo.has(o)||o.startsWith("doc-"))??"":""}function Wl(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=Pl.get(t.type)??
 "textbox";return t.list&&n.endsWith("box")&&n!=="checkbox"?"combobox":n}if(e==="select"&&t instanceof HTMLSelectElement)return t.multiple||t.size>1?"listbox":"c\
 ombobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===""?"none":
 "img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentinfo";case"s\
 ection":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowheader":"col\
-umnheader";default:return se(t)?"textbox":Rl.get(e)??""}}var h=A(t=>{let e=Xo(t);if(e&&e!=="none")return e;let n=$l(t);return e&&!Je.has(n)?e:n});function Ds(t){
-return Je.has(t)||jo.has(t)||t.startsWith("doc-")?null:Ws.get(t)??[...Je,...jo].reduce((e,n)=>Kt(t,n)>Kt(t,e)?n:e)}function v(t){return Je.has(t)}function se(t){
-return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return _l(t)?b(t,n=>n.matches$("b\
+umnheader";default:return ie(t)?"textbox":Hl.get(e)??""}}var h=A(t=>{let e=Ko(t);if(e&&e!=="none")return e;let n=Wl(t);return e&&!Qe.has(n)?e:n});function Bs(t){
+return Qe.has(t)||Uo.has(t)||t.startsWith("doc-")?null:Ds.get(t)??[...Qe,...Uo].reduce((e,n)=>Kt(t,n)>Kt(t,e)?n:e)}function v(t){return Qe.has(t)}function ie(t){
+return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return $l(t)?b(t,n=>n.matches$("b\
 utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:b(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
-led")==="true":t.localName$.includes("-")&&R(t,"aria-disabled")==="true"}var Ps=new WeakSet;function X(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
-includes(t.type)){let n=t.getAttribute$("aria-checked");return n&&n!==String(t.defaultChecked)&&Ps.add(t),t.indeterminate||n==="mixed"?"mixed":n&&Ps.has(t)?n===
-"true":t.checked}let e=R(t,"aria-checked")??R(t,"aria-pressed");return e===null&&!Nl.has(h(t))?null:e==="mixed"?e:e==="true"}function _n(t,e){let n=R(t,`aria-${e}`);
+led")==="true":t.localName$.includes("-")&&R(t,"aria-disabled")==="true"}var Ws=new WeakSet;function X(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
+includes(t.type)){let n=t.getAttribute$("aria-checked");return n&&n!==String(t.defaultChecked)&&Ws.add(t),t.indeterminate||n==="mixed"?"mixed":n&&Ws.has(t)?n===
+"true":t.checked}let e=R(t,"aria-checked")??R(t,"aria-pressed");return e===null&&!_l.has(h(t))?null:e==="mixed"?e:e==="true"}function Hn(t,e){let n=R(t,`aria-${e}`);
 return e==="checked"?String(X(t)):e==="disabled"?String(tt(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof HTMLOptionElement?
-String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var Pl=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
-eader","switch","tab","tooltip","treeitem"]),Wl=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),Dl=new Set(["slider",
-"spinbutton","progressbar","meter","scrollbar"]),Bl=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
-Fl=64,Gl=2e3,C=A(t=>{let e=Yo(t,t),n=Qe(t)||Fs(t,e)||(Pl.has(h(t))?Ze(t,e).trim():"")||t.getAttribute$("title")?.trim()||lt(t);return y(n)});function lt(t){return t.getAttribute$(
-"placeholder")??R(t,"aria-placeholder")??""}function zo(t,e,n=new Set){let o={...Yo(t,e),used:n};return Qe(t,n)||R(t,"aria-label")?.trim()||Ze(t,o).trim()||(t.getAttribute$(
-"title")??"")}function Qe(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...Yo(o,t),referenced:!0},s=Hn(o,
-r);for(let i of r.used)e.add(i);return s.trim()}).join(" ").trim():""}function Yo(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function Ko({
+String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var Dl=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
+eader","switch","tab","tooltip","treeitem"]),Bl=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),Fl=new Set(["slider",
+"spinbutton","progressbar","meter","scrollbar"]),Gl=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
+Vl=64,jl=2e3,C=A(t=>{let e=qo(t,t),n=Ze(t)||Gs(t,e)||(Dl.has(h(t))?tn(t,e).trim():"")||t.getAttribute$("title")?.trim()||lt(t);return y(n)});function lt(t){return t.getAttribute$(
+"placeholder")??R(t,"aria-placeholder")??""}function Yo(t,e,n=new Set){let o={...qo(t,e),used:n};return Ze(t,n)||R(t,"aria-label")?.trim()||tn(t,o).trim()||(t.getAttribute$(
+"title")??"")}function Ze(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...qo(o,t),referenced:!0},s=$n(o,
+r);for(let i of r.used)e.add(i);return s.trim()}).join(" ").trim():""}function qo(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function zo({
 source:t,referenced:e}){return!t.checkVisibility$({visibilityProperty:!0})&&getComputedStyle(t).display!=="contents"&&!t.closest$("canvas")||e&&b(t,o=>o.getAttribute$(
-"aria-hidden")==="true")!==null}function Fs(t,e){let n=t instanceof HTMLSlotElement?"":R(t,"aria-label")?.trim();if(n)return n;let o=Oe(t).filter(a=>!e.used.has(
-a)&&!(a===e.source||e.depth>0&&w(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>zo(
+"aria-hidden")==="true")!==null}function Gs(t,e){let n=t instanceof HTMLSlotElement?"":R(t,"aria-label")?.trim();if(n)return n;let o=Se(t).filter(a=>!e.used.has(
+a)&&!(a===e.source||e.depth>0&&w(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>Yo(
 a,t,e.used)).join(" ").trim();if(r)return r;if(t instanceof HTMLInputElement)return t.type==="image"?t.alt.trim()||t.value||t.title||"Submit":t.type==="submit"?
 t.getAttribute$("value")??"Submit":t.type==="reset"?t.getAttribute$("value")??"Reset":t.type==="button"?t.value:"";if(t.localName$==="img"||t.localName$==="area")
 return h(t)==="none"?"":t.getAttribute$("alt")??"";if(t instanceof HTMLOptionElement||t instanceof HTMLOptGroupElement)return t.label;let s=t instanceof SVGElement?
-"title":Wl.get(t.localName$),i=s?t.querySelector$(`:scope > ${s}`):null;return i?s==="title"?i.textContent:Hn(i,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
-xlink:title")??""}function Vl(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
-t instanceof HTMLTextAreaElement?t:null;if(Dl.has(e))return R(t,"aria-valuetext")??R(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
-test(e))return null;if(o)return o.type==="password"?"":o.value;let s=[t,...Vs(t)].flatMap(a=>M(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!s.
-length?Ze(t,n):s.filter(a=>R(a,"aria-selected")==="true").map(a=>Hn(a,n)).join(" ")}function Hn(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
-referenced?"":Qe(t,o.used),s=r||t===o.named?null:Vl(t,n,o),i=r||s?.trim()||Fs(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||Bl.
-has(n)&&!o.referenced?"":Ze(t,o),l=n==="none"?"":t.getAttribute$("title")||lt(t);return c.trim()||!l?c:` ${l} `}var Gs=A(t=>{let e=new Map;for(let n of t.querySelectorAll$(
+"title":Bl.get(t.localName$),i=s?t.querySelector$(`:scope > ${s}`):null;return i?s==="title"?i.textContent:$n(i,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
+xlink:title")??""}function Ul(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
+t instanceof HTMLTextAreaElement?t:null;if(Fl.has(e))return R(t,"aria-valuetext")??R(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
+test(e))return null;if(o)return o.type==="password"?"":o.value;let s=[t,...js(t)].flatMap(a=>M(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!s.
+length?tn(t,n):s.filter(a=>R(a,"aria-selected")==="true").map(a=>$n(a,n)).join(" ")}function $n(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
+referenced?"":Ze(t,o.used),s=r||t===o.named?null:Ul(t,n,o),i=r||s?.trim()||Gs(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||Gl.
+has(n)&&!o.referenced?"":tn(t,o),l=n==="none"?"":t.getAttribute$("title")||lt(t);return c.trim()||!l?c:` ${l} `}var Vs=A(t=>{let e=new Map;for(let n of t.querySelectorAll$(
 "[aria-owns]"))if(!(!n.checkVisibility$()||n.closest$("[aria-hidden=true]")))for(let o of n.getAttribute$("aria-owns")?.split(/\s+/)??[]){let r=t.getElementById(
-o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function Vs(t){return t.hasAttribute$("aria-owns")?[...Gs(W(t))].filter(([,e])=>e===
-t).map(([e])=>e):[]}function Ze(t,e){if(e.depth>Fl)return"";let o=getComputedStyle(t).visibility==="visible"||Ko(e),r=o&&(e.depth===0||Pt(t,!0)),s=c=>c instanceof
-Element&&c.hasAttribute$("id")&&Gs(W(c)).has(c),i=[...Ut(t).filter(c=>!s(c)),...Vs(t)],a=r?Bs(t,"::before"):"";for(let c of i){if(a.length>Gl)break;if(c instanceof
+o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function js(t){return t.hasAttribute$("aria-owns")?[...Vs(W(t))].filter(([,e])=>e===
+t).map(([e])=>e):[]}function tn(t,e){if(e.depth>Vl)return"";let o=getComputedStyle(t).visibility==="visible"||zo(e),r=o&&(e.depth===0||Pt(t,!0)),s=c=>c instanceof
+Element&&c.hasAttribute$("id")&&Vs(W(c)).has(c),i=[...Ut(t).filter(c=>!s(c)),...js(t)],a=r?Fs(t,"::before"):"";for(let c of i){if(a.length>jl)break;if(c instanceof
 Text&&o&&(a+=c.data),!(c instanceof Element)||e.used.has(c)||c.matches$("script, style, noscript, template, title, desc"))continue;let l=getComputedStyle(c),{display:f}=l;
-if(jl(l)&&y(t.textContent??"")!==y(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!Ko(e))continue;
-let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Ko(e)?Hn(c,e):Ze(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
-p?d:` ${d} `}return a+(r?Bs(t,"::after"):"")}function Bs(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=Vo(t,e,n),s=r??o;return!s||n.display==="none"||
-!/[\p{L}\p{N}]/u.test(s)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?s:` ${s} `}function jl({opacity:t,fontSize:e,color:n}){return t==="0"||e===
-"0px"||n==="rgba(0, 0, 0, 0)"}var qo=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
+if(Xl(l)&&y(t.textContent??"")!==y(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!zo(e))continue;
+let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||zo(e)?$n(c,e):tn(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
+p?d:` ${d} `}return a+(r?Fs(t,"::after"):"")}function Fs(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=jo(t,e,n),s=r??o;return!s||n.display==="none"||
+!/[\p{L}\p{N}]/u.test(s)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?s:` ${s} `}function Xl({opacity:t,fontSize:e,color:n}){return t==="0"||e===
+"0px"||n==="rgba(0, 0, 0, 0)"}var Jo=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
 ive-edit-context, .inputarea"},{root:".CodeMirror",content:".CodeMirror-code",line:".CodeMirror-line",input:"textarea, [contenteditable]"},{root:".ace_editor",content:"\
-.ace_text-layer",line:".ace_line",input:"textarea"}],js=qo.map(t=>t.root).join(),Ul=new RegExp(qo.map(t=>t.root.slice(1)).join("|")),Us=".cm-gutters, .cm-announ\
-ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler, .ime-text-area",Xl="[contenteditable=false], .CodeMirr\
-or-widget, .ace_invisible, [class*=ghost-text], .mtkoverflow",$n=new Map,Kl=Xt(js);function Jo(t,e){let n=Ul.test(e)?qo.find(s=>t.matches$(s.root)):void 0,[o,r]=n?
-[t.querySelector$(n.content),t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function $(t){let e=Kl(t),n=e&&Jo(e,e.getAttribute$(
-"class")??""),o=t.matches$("input, textarea:not(.ime-text-area), select, button");return n&&(t===n.input||!o)?n:null}function ie(t){return[...t.querySelectorAll$(
-js)].flatMap(e=>$(e)??[])}function yt({content:t,line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(Xl)],s=document.createTreeWalker(
+.ace_text-layer",line:".ace_line",input:"textarea"}],Us=Jo.map(t=>t.root).join(),Kl=new RegExp(Jo.map(t=>t.root.slice(1)).join("|")),Xs=".cm-gutters, .cm-announ\
+ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler, .ime-text-area",zl="[contenteditable=false], .CodeMirr\
+or-widget, .ace_invisible, [class*=ghost-text], .mtkoverflow",Yl="input, textarea:not(.ime-text-area), select, button",Pn=new Map,ql=Xt(Us);function Qo(t,e){let n=Kl.
+test(e)?Jo.find(s=>t.matches$(s.root)):void 0,[o,r]=n?[t.querySelector$(n.content),t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.
+line}:null}function $(t){let e=ql(t),n=e&&Qo(e,e.getAttribute$("class")??"");return n&&(t===n.input||!t.matches$(Yl))?n:null}function ae(t){return[...t.querySelectorAll$(
+Us)].flatMap(e=>$(e)??[])}function yt({content:t,line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(zl)],s=document.createTreeWalker(
 o,NodeFilter.SHOW_TEXT),i="";for(let a;a=s.nextNode();)r.some(c=>c.contains$(a))||(i+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:i.replaceAll(
-"\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.box.top-r.box.top)}function ae({root:t}){let e=ct(t,"document");return typeof e=="string"?e:$n.get(t)??null}
-function Se(t){return t.root.matches$(".monaco-editor")&&ae(t)===null}var zl=100;function qt(){return matchMedia("(scripting: enabled)").matches$}function ce(t){return new Promise(e=>setTimeout(e,t))}function St(){return new Promise(
-t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,zl)})}async function Ee(t,e){let n=performance.now();do await St();while(!t()&&performance.now()-n<e);
-et()}async function tn(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
+"\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.box.top-r.box.top)}function ce({root:t}){let e=ct(t,"document");return typeof e=="string"?e:Pn.get(t)??null}
+function Ee(t){return t.root.matches$(".monaco-editor")&&ce(t)===null}var Jl=100;function qt(){return matchMedia("(scripting: enabled)").matches$}function le(t){return new Promise(e=>setTimeout(e,t))}function St(){return new Promise(
+t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,Jl)})}async function ke(t,e){let n=performance.now();do await St();while(!t()&&performance.now()-n<e);
+et()}async function en(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
 for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await St()}}function Ot(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return/auto|scroll/.
 test(n)&&t.scrollHeight>t.clientHeight||/auto|scroll/.test(e)&&t.scrollWidth>t.clientWidth}function xt(t){let e=document.scrollingElement??document.documentElement;
 return t!==document.documentElement?b(t,o=>o===e||Ot(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:b(H({x:innerWidth/2,y:innerHeight/2}),
-Ot))??e}function en(t,{x:e,y:n,relative:o}){let r=xt(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,scrollTop:i,
-scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:f}=r;return{x:s,y:i,maxX:a-l,maxY:c-f}}function Xs(){let t=document.scrollingElement??document.documentElement;
+Ot))??e}function nn(t,{x:e,y:n,relative:o}){let r=xt(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,scrollTop:i,
+scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:f}=r;return{x:s,y:i,maxX:a-l,maxY:c-f}}function Ks(){let t=document.scrollingElement??document.documentElement;
 if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&Ot(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>innerWidth/3;
-return[.5,.75,.25].map(n=>b(H({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var Yl=300,ql=3e3,Qo={changed:null,wantsAttributes:!1},Dn=[Qo],Pn=[],Bn=null,Wn=null,[Ks,zs]=[0,0],Zo=new MutationObserver(Ys);function Ys(t){if((zs+=t.length)>
-ql)return tr();for(let{type:e,target:n,addedNodes:o,removedNodes:r}of t){let s=e==="attributes";for(let i of s?[n]:[...o,...r])if(i instanceof Element){s||(Bn=null);
-for(let a of Dn)(a.wantsAttributes||!s)&&(a.changed?.add(i).size??0)>Yl&&(a.changed=null)}}}function tr(){Zo.disconnect(),Bn=null;for(let t of Dn)t.changed=null}
-function qs(t){let{changed:e}=t;return t.changed=new Set,e&&[...e].filter(n=>{let o=n.parentElement$;for(;o&&!e.has(o);)o=o.parentElement$;return er(n)&&!o})}function Js(){
-return document.readyState==="loading"||(Nn("closed-roots")?.includes(!0)??!0)}function J(){Ys(Zo.takeRecords()),addEventListener("browserd-root-attached",tr,!0),
-(!Wn||Wn!==document.documentElement||Ks!==re())&&(tr(),Wn=document.readyState!=="loading"&&qt()?document.documentElement:null),[Ks,zs]=[re(),0];let t=e=>D(e)!==
-null||M(e).roots.length>0;if((qs(Qo)?.some(t)??!0)||!Pn.every(er)){({elements:Bn,roots:Pn}=M(document));for(let e of Dn)e!==Qo&&(e.changed=null);for(let e of Wn?
-[document,...Pn]:[])Zo.observe(e,{subtree:!0,childList:!0,attributes:!0})}return Pn}function le(){return J(),Bn??=M(document).elements}function ft(){let t={changed:null,
-wantsAttributes:!0};Dn.push(t);let[e,n]=["",new Set];return o=>{let r=[document,...J()],s=qs(t);if(!s||o!==e)[e,n]=[o,new Set(r.flatMap(i=>[...i.querySelectorAll$(
-o)]))];else{for(let i of s)for(let a of[i,...i.querySelectorAll$(o)])n.add(a);for(let i of n)(!er(i)||s.length&&!i.matches$(o))&&n.delete(i)}return[...n]}}function er(t){
-return t.isConnected&&t.ownerDocument===document}var Jl=32,Qs=q(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
+return[.5,.75,.25].map(n=>b(H({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var Ql=300,Zl=3e3,Zo={changed:null,wantsAttributes:!1},Bn=[Zo],Wn=[],Fn=null,Dn=null,[zs,Ys]=[0,0],tr=new MutationObserver(qs);function qs(t){if((Ys+=t.length)>
+Zl)return er();for(let{type:e,target:n,addedNodes:o,removedNodes:r}of t){let s=e==="attributes";for(let i of s?[n]:[...o,...r])if(i instanceof Element){s||(Fn=null);
+for(let a of Bn)(a.wantsAttributes||!s)&&(a.changed?.add(i).size??0)>Ql&&(a.changed=null)}}}function er(){tr.disconnect(),Fn=null;for(let t of Bn)t.changed=null}
+function Js(t){let{changed:e}=t;return t.changed=new Set,e&&[...e].filter(n=>{let o=n.parentElement$;for(;o&&!e.has(o);)o=o.parentElement$;return nr(n)&&!o})}function Qs(){
+return document.readyState==="loading"||(Rn("closed-roots")?.includes(!0)??!0)}function J(){qs(tr.takeRecords()),addEventListener("browserd-root-attached",er,!0),
+(!Dn||Dn!==document.documentElement||zs!==re())&&(er(),Dn=document.readyState!=="loading"&&qt()?document.documentElement:null),[zs,Ys]=[re(),0];let t=e=>D(e)!==
+null||M(e).roots.length>0;if((Js(Zo)?.some(t)??!0)||!Wn.every(nr)){({elements:Fn,roots:Wn}=M(document));for(let e of Bn)e!==Zo&&(e.changed=null);for(let e of Dn?
+[document,...Wn]:[])tr.observe(e,{subtree:!0,childList:!0,attributes:!0})}return Wn}function fe(){return J(),Fn??=M(document).elements}function ft(){let t={changed:null,
+wantsAttributes:!0};Bn.push(t);let[e,n]=["",new Set];return o=>{let r=[document,...J()],s=Js(t);if(!s||o!==e)[e,n]=[o,new Set(r.flatMap(i=>[...i.querySelectorAll$(
+o)]))];else{for(let i of s)for(let a of[i,...i.querySelectorAll$(o)])n.add(a);for(let i of n)(!nr(i)||s.length&&!i.matches$(o))&&n.delete(i)}return[...n]}}function nr(t){
+return t.isConnected&&t.ownerDocument===document}var tf=32,Zs=q(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
  > [aria-hidden=true]:not(math, :has(math))")&&n.getElementsByTagName("math").length===1)??e;return new Map([...document.getElementsByTagName("math")].map(e=>[t(
-e),e]))});function Zs(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>Jl)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
-replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>Zs(c,e+1)),[r,s,i]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${s}`,msqrt:`\u221A(${o.
+e),e]))});function ti(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>tf)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
+replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>ti(c,e+1)),[r,s,i]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${s}`,msqrt:`\u221A(${o.
 join("")})`,mroot:`${r}^(1/${s})`,msup:`${o[0]}^(${o[1]})`,mover:`${o[0]}^(${o[1]})`,msub:`${o[0]}_(${o[1]})`,munder:`${o[0]}_(${o[1]})`,mtable:o.join("; "),mtr:o.
-join(", ")};return i!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function ti(t){let e=Qs().
-size?Qs().get(t):void 0;return e?Zs(e):null}var nr=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,ei="[role=grid], [role=treegrid], [role=table]",Ql=500,Zl=A(t=>Map.groupBy(t.querySelectorAll$("[role\
-=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function ni(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
+join(", ")};return i!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function ei(t){let e=Zs().
+size?Zs().get(t):void 0;return e?ti(e):null}var or=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,ni="[role=grid], [role=treegrid], [role=table]",ef=500,nf=A(t=>Map.groupBy(t.querySelectorAll$("[role\
+=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function oi(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
 size===t.length)return t.toSorted((r,s)=>n(r)-n(s));let o=t.map(r=>({element:r,box:r.getBoundingClientRect$()}));return o.sort(({box:r},{box:s})=>Math.abs(r.top-
-s.top)>Math.min(r.height,s.height)/2?r.top-s.top:e==="rtl"?s.right-r.right:r.left-s.left),o.map(({element:r})=>r)}function oi({element:t,display:e,style:n,isFallback:o}){
-let r=t.getAttribute$("aria-rowindex"),s=r&&!o&&t.matches$("[role=row]")?t.closest$(ei):null,i=s?(Zl(s).get(r)??[]).filter(m=>m.closest$(ei)===s):[];if(i.length>
-1)return i[0]===t?ni(i.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>nr.
+s.top)>Math.min(r.height,s.height)/2?r.top-s.top:e==="rtl"?s.right-r.right:r.left-s.left),o.map(({element:r})=>r)}function ri({element:t,display:e,style:n,isFallback:o}){
+let r=t.getAttribute$("aria-rowindex"),s=r&&!o&&t.matches$("[role=row]")?t.closest$(ni):null,i=s?(nf(s).get(r)??[]).filter(m=>m.closest$(ni)===s):[];if(i.length>
+1)return i[0]===t?oi(i.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>or.
 test(m.getAttribute$("style")??""),f=e.includes("flex")||e.includes("grid");if(!f&&!l(c)&&!l(a))return null;let u=Ut(t);if(u.some(m=>m instanceof Text&&/\S/.test(
-m.data)))return null;let d=u.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=ni(d.filter(l),n.direction).reverse();p=d.map(g=>l(g)?m.
-pop()??g:g)}else if(f&&d.length<=Ql){let m=new Map(d.map(g=>[g,Number(getComputedStyle(g).order)]));p=d.toSorted((g,x)=>(m.get(g)??0)-(m.get(x)??0)),e.includes(
-"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,g)=>m===d[g])?null:p}function ri({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let s=t.localName$,i=s==="sup"?"super":s==="sub"?"sub":n.
+m.data)))return null;let d=u.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=oi(d.filter(l),n.direction).reverse();p=d.map(g=>l(g)?m.
+pop()??g:g)}else if(f&&d.length<=ef){let m=new Map(d.map(g=>[g,Number(getComputedStyle(g).order)]));p=d.toSorted((g,x)=>(m.get(g)??0)-(m.get(x)??0)),e.includes(
+"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,g)=>m===d[g])?null:p}function si({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let s=t.localName$,i=s==="sup"?"super":s==="sub"?"sub":n.
 verticalAlign,a=()=>parseFloat(n.fontSize)<.9*parseFloat(r.style.fontSize),l=i==="sub"?"_(":i==="super"||(i!=="baseline"||o)&&(/top|^[1-9]/.test(i)||o&&parseFloat(
 n.top)<-1)&&a()?"^(":"";if(!l)return"";let[f,u,d]=[t,t.previousSibling,t.nextSibling$].map(m=>m?.textContent??"");return!(!/^[\p{L}\p{N}+\u2212-]/u.test(f)||/^(st|nd|rd|th)$/.
-test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var tf=200,ef=3e3,si=.03,Gn=new WeakMap,nn=null,ii=t=>t.top>innerHeight*.7||t.bottom<0;function nf(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
-"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=si))}function or(t,{opacity:e,filter:n}){return(Number(
-e)<si||n.includes("opacity(0)"))&&!nf(t)}function ai(t,e){return Gn.get(t)===!0&&ii(e)}function ci(t,e,n){nn&&(e==="static"||e==="relative")&&ii(n)&&!Gn.has(t)&&
-/\S/.test(t.textContent)&&nn.add(t)}var Fn=t=>!or(t,getComputedStyle(t));async function of(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
-"class")}`])),o=new Map;for(let r of t){let s=o.get(n.get(r));if(!Fn(r)&&s!==!1&&performance.now()-e<ef){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
-ter":"start",behavior:"instant"});let i=performance.now();do await St();while(!Fn(r)&&performance.now()-i<tf);o.set(n.get(r),Fn(r))}Gn.set(r,Fn(r)||(o.get(n.get(
-r))??!1))}}async function ke(t){for(let e=0;;e++){nn=new Set;let[n,o]=[t(),[...nn]];if(nn=null,!o.length||e===2||!qt()||(await tn(o,()=>of(o)),!o.some(r=>Gn.get(
-r))))return n;et()}}var rf=8;function Q(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>rf)return o;let r=getComputedStyle(t);return r.
+test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var of=200,rf=3e3,ii=.03,Vn=new WeakMap,on=null,ai=t=>t.top>innerHeight*.7||t.bottom<0;function sf(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
+"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=ii))}function rr(t,{opacity:e,filter:n}){return(Number(
+e)<ii||n.includes("opacity(0)"))&&!sf(t)}function ci(t,e){return Vn.get(t)===!0&&ai(e)}function li(t,e,n){on&&(e==="static"||e==="relative")&&ai(n)&&!Vn.has(t)&&
+/\S/.test(t.textContent)&&on.add(t)}var Gn=t=>!rr(t,getComputedStyle(t));async function af(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
+"class")}`])),o=new Map;for(let r of t){let s=o.get(n.get(r));if(!Gn(r)&&s!==!1&&performance.now()-e<rf){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
+ter":"start",behavior:"instant"});let i=performance.now();do await St();while(!Gn(r)&&performance.now()-i<of);o.set(n.get(r),Gn(r))}Vn.set(r,Gn(r)||(o.get(n.get(
+r))??!1))}}async function Te(t){for(let e=0;;e++){on=new Set;let[n,o]=[t(),[...on]];if(on=null,!o.length||e===2||!qt()||(await en(o,()=>af(o)),!o.some(r=>Vn.get(
+r))))return n;et()}}var cf=8;function Q(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>cf)return o;let r=getComputedStyle(t);return r.
 display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Ut(t).flatMap(s=>{if(s instanceof Element)return Q(s,e+1);let i=new Range;return i.selectNodeContents(
 s),n(i.getClientRects$())})}function Wt(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
-visibility!=="visible"?!1:b(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function Et(t){return Wt(t,{visibilityProperty:!0})}function Vn(t,e,n=e.
-display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function k(t){return Et(t)&&Q(t).length>0}function on(t){
+visibility!=="visible"?!1:b(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function Et(t){return Wt(t,{visibilityProperty:!0})}function jn(t,e,n=e.
+display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function k(t){return Et(t)&&Q(t).length>0}function rn(t){
 let[e]=Q(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&!t.checkVisibility$(
-{opacityProperty:!0});return n||o}function ut(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?Oe(t).filter(k):[]}var jn={left:-1/0,top:-1/0,right:1/0,bottom:1/0},sf=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,af=/^rect\(([01]px,? ?){4}\)/,ir=":mo\
-dal, :popover-open",cf=/gutter|line-?n(um|o)/i;function rn(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.min(t.right,e.right),bottom:Math.
+{opacityProperty:!0});return n||o}function ut(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?Se(t).filter(k):[]}var Un={left:-1/0,top:-1/0,right:1/0,bottom:1/0},lf=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,ff=/^rect\(([01]px,? ?){4}\)/,ar=":mo\
+dal, :popover-open",uf=/gutter|line-?n(um|o)/i;function sn(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.min(t.right,e.right),bottom:Math.
 min(t.bottom,e.bottom)}}function G(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-Math.max(t.top,e.top)>1}var It=q(
-()=>({left:0,top:0,right:innerWidth,bottom:innerHeight})),ar=q(()=>new Map);function fi(t){let{x:e,y:n,width:o,height:r}=ar().get(t)??t.getBoundingClientRect$();
-return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var rr=q(()=>new Map);function At(t,e){let n=O(t);if(!e&&n&&rr().has(n))return rr().get(n)??null;let o=document.
-documentElement,r=getComputedStyle(o),s=getComputedStyle(document.body??o).direction==="ltr",i=e??{...jn,...s?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
-a={element:o,clip:i,absoluteClip:i,fixedClip:e??It(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:fi(
+()=>({left:0,top:0,right:innerWidth,bottom:innerHeight})),cr=q(()=>new Map);function ui(t){let{x:e,y:n,width:o,height:r}=cr().get(t)??t.getBoundingClientRect$();
+return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var sr=q(()=>new Map);function At(t,e){let n=O(t);if(!e&&n&&sr().has(n))return sr().get(n)??null;let o=document.
+documentElement,r=getComputedStyle(o),s=getComputedStyle(document.body??o).direction==="ltr",i=e??{...Un,...s?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
+a={element:o,clip:i,absoluteClip:i,fixedClip:e??It(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:ui(
 o),isStruck:!1,inPre:!1,isFallback:!1,editor:null,backdrop:null,background:"rgb(255, 255, 255)",text:void 0};r.colorScheme.includes("dark")||(a.backdrop=a);let c=[];
-for(let f=O(t);f;f=O(f))c.push(f);let l=a;for(let f of c.reverse())a=a||!sr(f)?a&&kt(f,a):kt(f,l);return a??(sr(t)?l:null)}function kt(t,e){if(!e.scrolls)return li(
-t,e);let n=rr(),o=n.get(t);return o===void 0&&n.set(t,o=li(t,e)),o}function li(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
+for(let f=O(t);f;f=O(f))c.push(f);let l=a;for(let f of c.reverse())a=a||!ir(f)?a&&kt(f,a):kt(f,l);return a??(ir(t)?l:null)}function kt(t,e){if(!e.scrolls)return fi(
+t,e);let n=sr(),o=n.get(t);return o===void 0&&n.set(t,o=fi(t,e)),o}function fi(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
 "canvas")return o!=="none"&&dt(e)?{...e,element:t,outer:e,style:n,display:o,isFallback:!0,text:"all"}:null;if(o!=="contents"&&!t.checkVisibility$())return null;
-let s=fi(t);if(or(t,n)&&!(e.scrolls&&ai(t,s)))return e.scrolls&&G(s,e.clip)&&ci(t,r,s),null;let i=t.getAttribute$("class")??"";if(lf(t,i,n,e))return null;let a=r!==
-"static",{clipPath:c}=n;if(c!=="none"&&sf.test(c)||a&&af.test(n.clip))return null;let l=r==="fixed"||r==="absolute",f=l&&sr(t)?lr(e):e,u=r==="fixed"?f.fixedClip:
-l?f.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(u=ff(t,n,s,u,e.scrolls)),d&&!p&&/paint|content|strict/.
-test(n.contain)&&n.contentVisibility==="visible"&&(u=rn(u,s));let m=d&&n.transform!=="none";return{element:t,clip:u,absoluteClip:a||m?u:e.absoluteClip,fixedClip:m?
+let s=ui(t);if(rr(t,n)&&!(e.scrolls&&ci(t,s)))return e.scrolls&&G(s,e.clip)&&li(t,r,s),null;let i=t.getAttribute$("class")??"";if(df(t,i,n,e))return null;let a=r!==
+"static",{clipPath:c}=n;if(c!=="none"&&lf.test(c)||a&&ff.test(n.clip))return null;let l=r==="fixed"||r==="absolute",f=l&&ir(t)?fr(e):e,u=r==="fixed"?f.fixedClip:
+l?f.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(u=pf(t,n,s,u,e.scrolls)),d&&!p&&/paint|content|strict/.
+test(n.contain)&&n.contentVisibility==="visible"&&(u=sn(u,s));let m=d&&n.transform!=="none";return{element:t,clip:u,absoluteClip:a||m?u:e.absoluteClip,fixedClip:m?
 u:f.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==="visible",positioned:a,clips:p,box:s,isStruck:e.isStruck&&!l&&!o.startsWith("in\
-line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:i&&Jo(t,i)||e.editor,backdrop:void 0,background:"",
-text:void 0}}function sr(t){return t.matches$(ir)}function lf(t,e,n,o){return o.editor?t.matches$(Us):!!(cf.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
-"pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function sn({inPre:t,editor:e,element:n,style:o}){return e?.
-content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function cr(t){let e=At(t,null);return e&&kt(t,e)}function T(t){
-let e=cr(t);return e?.visible?dt(e)||Q(t).some(n=>G(n,e.clip)):!1}function lr(t){for(;t.outer;)t=t.outer;return t}function ff(t,{overflowX:e,overflowY:n},o,r,s){
-let[i,a]=[e!=="visible",n!=="visible"],c=rn(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?o.bottom:1/0});if(!s||!G(c,jn))return c;let l=d=>d===
+line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:i&&Qo(t,i)||e.editor,backdrop:void 0,background:"",
+text:void 0}}function ir(t){return t.matches$(ar)}function df(t,e,n,o){return o.editor?t.matches$(Xs):!!(uf.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
+"pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function an({inPre:t,editor:e,element:n,style:o}){return e?.
+content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function lr(t){let e=At(t,null);return e&&kt(t,e)}function T(t){
+let e=lr(t);return e?.visible?dt(e)||Q(t).some(n=>G(n,e.clip)):!1}function fr(t){for(;t.outer;)t=t.outer;return t}function pf(t,{overflowX:e,overflowY:n},o,r,s){
+let[i,a]=[e!=="visible",n!=="visible"],c=sn(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?o.bottom:1/0});if(!s||!G(c,Un))return c;let l=d=>d===
 "auto"||d==="scroll"?1:0,[f,u]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{left:c.left-f,right:c.right+f,top:c.top-u,bottom:c.
-bottom+u}}function dt({visible:t,box:e,clip:n}){return t&&G(e,n)}var fr=/^rgba\(.*, 0\)$|\/ 0\)$/,uf=2,df=6,pf=1e3;function fe(t){let e=cr(t);if(!e?.visible||!G(e.clip,jn))return!0;let n=[...t.childNodes$].filter(o=>o instanceof
-Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!dt(e)||n.length>0&&!n.some(o=>ur(o,e))}function ur(t,e){return Fo(mf(t,e))}function mf(t,e){
-let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&dt(e))return r;if(e.text??=hf(e),e.text!=="measured")return e.text==="all"?r:
-"";let s=new Range;if(s.selectNodeContents(t),!G(s.getBoundingClientRect$(),o))return"";if(r.length<pf)return r;let i=a=>{let[c,l]=[0,t.length];for(;c<l;){let f=c+
+bottom+u}}function dt({visible:t,box:e,clip:n}){return t&&G(e,n)}var ur=/^rgba\(.*, 0\)$|\/ 0\)$/,mf=2,hf=6,gf=1e3;function ue(t){let e=lr(t);if(!e?.visible||!G(e.clip,Un))return!0;let n=[...t.childNodes$].filter(o=>o instanceof
+Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!dt(e)||n.length>0&&!n.some(o=>dr(o,e))}function dr(t,e){return Go(bf(t,e))}function bf(t,e){
+let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&dt(e))return r;if(e.text??=xf(e),e.text!=="measured")return e.text==="all"?r:
+"";let s=new Range;if(s.selectNodeContents(t),!G(s.getBoundingClientRect$(),o))return"";if(r.length<gf)return r;let i=a=>{let[c,l]=[0,t.length];for(;c<l;){let f=c+
 l>>1;s.setStart(t,f),s.setEnd(t,Math.min(f+20,t.length)),s.getBoundingClientRect$().bottom>a?l=f:c=f+1}return c};return r.slice(i(o.top),i(o.bottom+2*parseFloat(
-n.fontSize))+20)}function dr(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.right+1,bottom:e.bottom+1};return t.visible&&G(o,n)&&!ui(t)}function hf(t){
-let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<uf||ui(t)||Vn(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&
-o.bottom<=r.bottom&&G(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?"all":"measured"}function ui(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,
-gf(t)];if(bf(o,r?.background??""))return!1;for(let i=t;r&&i.outer&&i!==r.outer&&!fr.test(o);i=i.outer)if(i.style.backgroundImage!=="none")return!1;return!(n.textShadow!==
-"none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!b(e,i=>getComputedStyle(i).backgroundClip==="text")}function gf(t){let e=[],n=t;for(;n.backdrop===
-void 0;)n.background=n.style.backgroundColor,e.push(n),fr.test(n.background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)
-o.backdrop=n.backdrop;return n.backdrop}var Un={colour:"",backdrop:"",answer:!0};function bf(t,e){if(t!==Un.colour||e!==Un.backdrop){let[n,o]=[t,e].map(s=>s.startsWith(
-"rgb(")?s.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((s,i)=>Math.abs(s-o[i])<df);Un={colour:t,backdrop:e,answer:!r&&!fr.test(t)}}return Un.answer}var xf=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),di=new Set(["iframe","frame"]),pi=new Set([...di,"inpu\
-t","select","textarea","video","audio","canvas","object","progress","meter"]),wf=ft(),yf=q(()=>[...wf("dialog, [popover]"),document.fullscreenElement??[]].flat().
-filter(t=>t.matches$(ir)));function mi(t){return pi.has(t.localName$)}function V(t,e,n,o=null){let r=[],s=e==="hidden"?di:pi;function i(u,d){if(n.skips?.(u))return;
-let p=u.localName$;if(xf.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!Wt(u))return;let m=d&&kt(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&
+n.fontSize))+20)}function pr(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.right+1,bottom:e.bottom+1};return t.visible&&G(o,n)&&!di(t)}function xf(t){
+let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<mf||di(t)||jn(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&
+o.bottom<=r.bottom&&G(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?"all":"measured"}function di(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,
+wf(t)];if(yf(o,r?.background??""))return!1;for(let i=t;r&&i.outer&&i!==r.outer&&!ur.test(o);i=i.outer)if(i.style.backgroundImage!=="none")return!1;return!(n.textShadow!==
+"none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!b(e,i=>getComputedStyle(i).backgroundClip==="text")}function wf(t){let e=[],n=t;for(;n.backdrop===
+void 0;)n.background=n.style.backgroundColor,e.push(n),ur.test(n.background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)
+o.backdrop=n.backdrop;return n.backdrop}var Xn={colour:"",backdrop:"",answer:!0};function yf(t,e){if(t!==Xn.colour||e!==Xn.backdrop){let[n,o]=[t,e].map(s=>s.startsWith(
+"rgb(")?s.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((s,i)=>Math.abs(s-o[i])<hf);Xn={colour:t,backdrop:e,answer:!r&&!ur.test(t)}}return Xn.answer}var Of=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),pi=new Set(["iframe","frame"]),mi=new Set([...pi,"inpu\
+t","select","textarea","video","audio","canvas","object","progress","meter"]),Sf=ft(),Ef=q(()=>[...Sf("dialog, [popover]"),document.fullscreenElement??[]].flat().
+filter(t=>t.matches$(ar)));function hi(t){return mi.has(t.localName$)}function V(t,e,n,o=null){let r=[],s=e==="hidden"?pi:mi;function i(u,d){if(n.skips?.(u))return;
+let p=u.localName$;if(Of.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!Wt(u))return;let m=d&&kt(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&
 n.departs?.(u)),d&&!m)return a(u,d);let g={element:u,sight:m,wantsText:!0,next:null,last:null,after:"",end:null},x=n.element?.(g)??!0;if(!x)return;if(x!==!0&&(g.
-end=x),r.push(g),m?.editor?.content===u)return c(g,m);let E=m&&ti(u);if(m&&E!==null)return n.departs?.(u),void(g.wantsText&&dr(m)&&n.text(E,g));if(s.has(p)&&!(m&&
-p==="canvas"&&Of(u)))return;let _=m&&oi(m);_&&n.departs?.(u),_?g.last=_.reverse():Ef(g,e),g.wantsText&&l(g)}function a(u,d){let p=yf().filter(x=>x!==u&&w(u,x)),
-m=p.filter(x=>!p.some(E=>E!==x&&w(E,x))).reverse(),g=lr(d);m.length&&r.push({element:u,sight:g,wantsText:!1,next:null,last:m,after:"",end:null})}function c(u,{editor:d,
-clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>yt(d).filter(({box:g})=>!o||G({...p,top:g.top,bottom:g.bottom},p));n.text((o?null:ae(d))??m().
+end=x),r.push(g),m?.editor?.content===u)return c(g,m);let E=m&&ei(u);if(m&&E!==null)return n.departs?.(u),void(g.wantsText&&pr(m)&&n.text(E,g));if(s.has(p)&&!(m&&
+p==="canvas"&&kf(u)))return;let _=m&&ri(m);_&&n.departs?.(u),_?g.last=_.reverse():Mf(g,e),g.wantsText&&l(g)}function a(u,d){let p=Ef().filter(x=>x!==u&&w(u,x)),
+m=p.filter(x=>!p.some(E=>E!==x&&w(E,x))).reverse(),g=fr(d);m.length&&r.push({element:u,sight:g,wantsText:!1,next:null,last:m,after:"",end:null})}function c(u,{editor:d,
+clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>yt(d).filter(({box:g})=>!o||G({...p,top:g.top,bottom:g.bottom},p));n.text((o?null:ce(d))??m().
 map(g=>g.text).join(`
-`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?ri(p):"";m&&(u.after=")"),Pt(d,p!==null)&&(p?dr(p):Et(d))&&(m+=qe(d,"::before"),u.after=qe(d,"::after")+
+`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?si(p):"";m&&(u.after=")"),Pt(d,p!==null)&&(p?pr(p):Et(d))&&(m+=Je(d,"::before"),u.after=Je(d,"::after")+
 u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?At(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
 d=u.next??u.last?.pop();if(u.next&&=u.next.nextSibling$,!d)r.pop(),u.after&&n.text(u.after,u,!0),u.end?.();else if(d instanceof Element){let p=u.sight&&!u.next&&
-u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?At(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?ur(d,u.sight):
-d.data;p!==d.data&&n.departs?.(u.element),p&&(e!=="rendered"||Sf(u.element,p))&&n.text(p,u)}}}function Of(t){return t.firstChild$!==null&&!/browser|support/i.test(
-t.textContent.length<200?t.textContent:"")}function Sf(t,e){return!/\S/.test(e)||Et(t)&&!Vn(t,getComputedStyle(t))}function Ef(t,e){let{element:n}=t,o=n instanceof
+u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?At(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?dr(d,u.sight):
+d.data;p!==d.data&&n.departs?.(u.element),p&&(e!=="rendered"||Tf(u.element,p))&&n.text(p,u)}}}function kf(t){return t.firstChild$!==null&&!/browser|support/i.test(
+t.textContent.length<200?t.textContent:"")}function Tf(t,e){return!/\S/.test(e)||Et(t)&&!jn(t,getComputedStyle(t))}function Mf(t,e){let{element:n}=t,o=n instanceof
 HTMLSlotElement?n.assignedNodes():null,r=D(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(s=>O(s)===n).
-reverse())}var pr=40,bi=12,kf=160,hi=480,Tf=200,an="li, tr, article, [role=row], [role=listitem], [role=article]",xi="nav, [role=navigation]",mr="h1, h2, h3, h4, h5, h6, l\
-egend, [role=heading]",wi=(t,e)=>(t.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING)!==0,Mf=(t,e)=>t.parentElement$===e.parentElement$&&t.classList.
-length>0&&e.classList.contains$(t.classList[0]);function yi(t,e){let n=[...t.querySelectorAll$(mr)];return(t.matches$(an)?null:n.findLast(o=>wi(o,e)))??n[0]??null}
-function gi(t,e){let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+kf}function vf(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&
-!e.has(o)&&r<bi;o=o.previousElementSibling,r++){if(o.matches$(mr))return o;!v(h(o))&&/\p{L}/u.test(o.textContent)&&(n??=o)}return n}function Xn(t,e,n=!1){if(t.matches$(
-xi)&&!t.querySelector$(mr))return S(C(t),pr)||"navigation";let[o,r]=["",0];return V((n?null:yi(t,e))??t,"seen",{element({element:s}){return r++,s!==e},text(s,{element:i}){
-if(!/[\p{L}\p{N}]/u.test(s)||w(e,i))return;let a=b(i,l=>l===t||v(h(l))),c=a&&h(a)==="link"&&(t.matches$(an)||!Mf(a,e));(!a||a===t||c)&&(o+=` ${y(s)}`)},isDone:()=>r>
-Tf||(n?o.length>2*pr:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*pr)}function ue(t){let e=b(O(t),n=>n.matches$(an));return e?Xn(e,t):""}function Oi(t){let e=new Map,
-o=t.map(i=>{let a=[];e.set(i,1);for(let c=O(i);c&&a.length<bi;c=O(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).map((i,a)=>{let c=t[a],l=i.filter(x=>e.get(x)===
-1&&!x.matches$("html, body")),f=x=>t.length>1||gi(x,c),u=l.filter(x=>x.matches$(an)||f(x)),d=x=>Xn(x,c)!=="",p=x=>{let E=yi(x,c);return E!==null&&(x.clientHeight<=
-hi||wi(E,c))},m=l.find(x=>x.matches$(xi)),g=u.find(x=>x.matches$(an)||p(x));return m&&!(g&&w(m,g)&&d(g))?m:g??l.findLast(x=>t.length>1&&gi(x,c)&&d(x))??u.find(x=>x.
-clientHeight<=hi&&d(x))??(t.length>1&&l.length<2?vf(l.at(-1)??c,e):null)}),r=o.map((i,a)=>i?Xn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];
-return c&&i&&s.get(i)?.length!==1?Xn(c,t[a],!0):i})}var Lf=Xt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
-"top:"]'),Si=new WeakMap,hr=A(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
-"button, select"))return n.nodeValue??"";return""}),Cf=A(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
-"",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:hr(t),place:o,neighbour:e,neighboursKey:e?
-hr(e):""},s=Si.get(t),i=c=>c.neighbour!==null&&(c.neighbour.isConnected?hr(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=s&&(s.key===r.key||!s.key||
-!r.key||s.place===r.place&&!i(s));return Si.set(t,a?Object.assign(s,r):r),a?s:r});function Ei(t){let e=Lf(t);return e&&Cf(e)}var ki=new WeakMap,Kn=new Map,If=new FinalizationRegistry(t=>Kn.delete(t)),Af=0;function B(t){let[e,n]=[ki.get(t),t.isConnected?Ei(t):null];if(e&&!Nf(e.record,n))
-return e.record=n,e.number;e&&Kn.delete(e.number);let o=++Af;return ki.set(t,{number:o,record:n}),Kn.set(o,new WeakRef(t)),If.register(t,o),o}function Nf(t,e){return t!==
-e&&t?.row===e?.row}function Y(t){let e=Kn.get(t)?.deref();return e?.isConnected&&B(e)===t?e:null}function Tt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function zn(t,e){return e==="table-cell"?"	":Tt(e)||t.localName$==="br"?`
-`:""}function Te(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var de=class{constructor(){this.text="",this.
+reverse())}var mr=40,xi=12,vf=160,gi=480,Lf=200,cn="li, tr, article, [role=row], [role=listitem], [role=article]",wi="nav, [role=navigation]",hr="h1, h2, h3, h4, h5, h6, l\
+egend, [role=heading]",Cf=(t,e)=>t.parentElement$===e.parentElement$&&t.classList.length>0&&e.classList.contains$(t.classList[0]);function yi(t,e){let n=[...t.querySelectorAll$(
+hr)];return(t.matches$(cn)?null:n.findLast(o=>se(o,e)))??n[0]??null}function bi(t,e){let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+
+vf}function If(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&r<xi;o=o.previousElementSibling,r++){if(o.matches$(hr))return o;!v(h(o))&&/\p{L}/u.
+test(o.textContent)&&(n??=o)}return n}function Kn(t,e,n=!1){if(t.matches$(wi)&&!t.querySelector$(hr))return S(C(t),mr)||"navigation";let[o,r]=["",0];return V((n?
+null:yi(t,e))??t,"seen",{element({element:s}){return r++,s!==e},text(s,{element:i}){if(!/[\p{L}\p{N}]/u.test(s)||w(e,i))return;let a=b(i,l=>l===t||v(h(l))),c=a&&
+h(a)==="link"&&(t.matches$(cn)||!Cf(a,e));(!a||a===t||c)&&(o+=` ${y(s)}`)},isDone:()=>r>Lf||(n?o.length>2*mr:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*mr)}function de(t){
+let e=b(O(t),n=>n.matches$(cn));return e?Kn(e,t):""}function Oi(t){let e=new Map,o=t.map(i=>{let a=[];e.set(i,1);for(let c=O(i);c&&a.length<xi;c=O(c))a.push(c),
+e.set(c,(e.get(c)??0)+1);return a}).map((i,a)=>{let c=t[a],l=i.filter(x=>e.get(x)===1&&!x.matches$("html, body")),f=x=>t.length>1||bi(x,c),u=l.filter(x=>x.matches$(
+cn)||f(x)),d=x=>Kn(x,c)!=="",p=x=>{let E=yi(x,c);return E!==null&&(x.clientHeight<=gi||se(E,c))},m=l.find(x=>x.matches$(wi)),g=u.find(x=>x.matches$(cn)||p(x));return m&&
+!(g&&w(m,g)&&d(g))?m:g??l.findLast(x=>t.length>1&&bi(x,c)&&d(x))??u.find(x=>x.clientHeight<=gi&&d(x))??(t.length>1&&l.length<2?If(l.at(-1)??c,e):null)}),r=o.map(
+(i,a)=>i?Kn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];return c&&i&&s.get(i)?.length!==1?Kn(c,t[a],!0):i})}var Af=Xt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
+"top:"]'),Si=new WeakMap,gr=A(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
+"button, select"))return n.nodeValue??"";return""}),Nf=A(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
+"",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:gr(t),place:o,neighbour:e,neighboursKey:e?
+gr(e):""},s=Si.get(t),i=c=>c.neighbour!==null&&(c.neighbour.isConnected?gr(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=s&&(s.key===r.key||!s.key||
+!r.key||s.place===r.place&&!i(s));return Si.set(t,a?Object.assign(s,r):r),a?s:r});function Ei(t){let e=Af(t);return e&&Nf(e)}var ki=new WeakMap,zn=new Map,Rf=new FinalizationRegistry(t=>zn.delete(t)),_f=0;function B(t){let[e,n]=[ki.get(t),t.isConnected?Ei(t):null];if(e&&!Hf(e.record,n))
+return e.record=n,e.number;e&&zn.delete(e.number);let o=++_f;return ki.set(t,{number:o,record:n}),zn.set(o,new WeakRef(t)),Rf.register(t,o),o}function Hf(t,e){return t!==
+e&&t?.row===e?.row}function Y(t){let e=zn.get(t)?.deref();return e?.isConnected&&B(e)===t?e:null}function Tt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function Yn(t,e){return e==="table-cell"?"	":Tt(e)||t.localName$==="br"?`
+`:""}function Me(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var pe=class{constructor(){this.text="",this.
 gap="",this.endsLine=!0}separate(e){this.gap=[`
 `,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
-`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var Rf=80;function pt(t){let e=new de;return V(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
-separate(r),()=>e.separate(r)},isDone:()=>e.text.length>Rf}),y(e.text)}function Ti(t){return D(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
-{contentVisibilityAuto:!0})}function Jt(t){if(!t.firstElementChild&&!Ti(t)&&!Pt(t,!0))return Te(t).trim();let e=fe(t)?Wt(t)?"rendered":"hidden":"seen",n=new Set,
+`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var $f=80;function pt(t){let e=new pe;return V(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
+separate(r),()=>e.separate(r)},isDone:()=>e.text.length>$f}),y(e.text)}function Ti(t){return D(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
+{contentVisibilityAuto:!0})}function Jt(t){if(!t.firstElementChild&&!Ti(t)&&!Pt(t,!0))return Me(t).trim();let e=ue(t)?Wt(t)?"rendered":"hidden":"seen",n=new Set,
 o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...M(t).elements].filter(Ti).forEach(o),e==="seen"&&V(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||Pt(s,!0)?
-o(s):void 0}),!n.has(t))return Te(t).trim();let r=new de;return V(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
+o(s):void 0}),!n.has(t))return Me(t).trim();let r=new pe;return V(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
 i),f=c==="uppercase"?s.toUpperCase():c==="lowercase"?s.toLowerCase():s;l==="collapse"&&a?.editor?.content!==i?r.flow(f):r.append(f)},element({element:s}){let{display:i,
-whiteSpaceCollapse:a}=getComputedStyle(s),c=zn(s,i);if(r.separate(c),n.has(s))return()=>r.separate(c);let l=Te(s);return a!=="collapse"||c&&l.startsWith("  ")?(r.
+whiteSpaceCollapse:a}=getComputedStyle(s),c=Yn(s,i);if(r.separate(c),n.has(s))return()=>r.separate(c);let l=Me(s);return a!=="collapse"||c&&l.startsWith("  ")?(r.
 append(l),r.separate(c),!1):(/^\s/.test(s.textContent)&&r.separate(" "),r.append(l.replace(/^ | $/g,"")),r.separate(/\s$/.test(s.textContent)&&!c?" ":c),!1)}}),
-r.text.trim()}var _f=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,Hf=2;function $f(t){let e=[
-...t.attributes].find(({name:o,value:r})=>_f.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
-textContent).join(" ");return y(e?.value||n||"")}function Mi(t){let e=[t,...M(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<Hf;n=O(n),
-o++)e.push(n);for(let o of e){let r=$f(o);if(r)return r}return""}var Pf=20,Wf=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,Df=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,Z=A(t=>{let e=h(t),o=Wf.
-test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":C(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||Df.test(e)||t.matches$("html, body, input, select, texta\
-rea"))return o;let r=pt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=M(t).elements;if(s.length>Pf&&!v(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
-ia-label]")&&C(a)&&T(a));return(i?C(i):Mi(t))||r});var gr=80,vi=4;function pe(t){let e=h(t),n=k(t);return{node:B(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(Z(t),gr),visible:n,
-context:v(e)&&e!=="link"?ue(t):""}}function Li(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:b(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
-t}function ht(t){let{tag:e,role:n,name:o,context:r}=pe(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,gr).replace(/[^\w#.\u2026-]/g,
-"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function cn(t,e){let n=b(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
+r.text.trim()}var Pf=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,Wf=2;function Df(t){let e=[
+...t.attributes].find(({name:o,value:r})=>Pf.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
+textContent).join(" ");return y(e?.value||n||"")}function Mi(t){let e=[t,...M(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<Wf;n=O(n),
+o++)e.push(n);for(let o of e){let r=Df(o);if(r)return r}return""}var Bf=20,Ff=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,Gf=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,Z=A(t=>{let e=h(t),o=Ff.
+test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":C(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||Gf.test(e)||t.matches$("html, body, input, select, texta\
+rea"))return o;let r=pt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=M(t).elements;if(s.length>Bf&&!v(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
+ia-label]")&&C(a)&&T(a));return(i?C(i):Mi(t))||r});var br=80,vi=4;function me(t){let e=h(t),n=k(t);return{node:B(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(Z(t),br),visible:n,
+context:v(e)&&e!=="link"?de(t):""}}function Li(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:b(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
+t}function ht(t){let{tag:e,role:n,name:o,context:r}=me(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,br).replace(/[^\w#.\u2026-]/g,
+"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function ln(t,e){let n=b(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
 ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>k(c)&&!c.contains$(
 e)),r=n&&!pt(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,s=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,i=M(s).elements.filter(c=>v(h(c))&&
 T(c)),a=i.length?`. It has: ${i.slice(0,vi).map(ht).join(", ")}`:"";return`is covered by ${ht(s)}${a}`}function Ci(t,e){let n=t.findLast(i=>i.kind!=="nth");if(!n)
@@ -266,393 +266,393 @@ return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_
 i=>{let a=h(i),[c,l]=[i.getAttribute$("id"),i.getAttribute$("data-testid")],f=()=>[...i.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(v(a)||c||
 l||f())||!T(i)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):v(a)||f()?Z(
 i):"",g=(v(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?Kt(r,m):0)+g}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
-score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*vi).map(({element:i,handle:a,score:c})=>{let l=ht(i);return{text:a&&!l.includes(a)?`${l} (${S(a,gr)})`:l,score:c}})}function Nt(t){browserdSignal(JSON.stringify(t))}var Bf=3,Ii=10,Ni=1500,Ff=3500,Yn=new WeakMap,qn=new Set,Qt=null,[Ri,_i,Hi,Ai]=[0,0,0,0],br=()=>Ri+(Qt?performance.now()-_i:0);function Gf(t){let e=br(),n=Yn.get(
-t);(!n||e-n.last>Ni)&&Yn.set(t,n={count:0,last:e-Ii,isRestless:!1}),Qt==="action"?n.count=0:e-n.last>=Ii&&++n.count>=Bf&&qn.add(t),n.last=e,n.isRestless||(Hi=performance.
-now())}function $i(t){for(let e of new Set(t.map(n=>n instanceof Element?n:it(n))))e&&!Ct(e)&&Gf(e);Qt==="page"&&xr()}var Pi=new MutationObserver(t=>$i(t.map(e=>e.
-target))),Wi=({target:t})=>$i([t instanceof Element?t:document.documentElement]);function xr(){for(let t of qn)Object.assign(Yn.get(t)??{},{isRestless:!0});qn.clear()}
-function Me(t,e=[]){clearTimeout(Ai),Qt||(_i=performance.now()),t==="action"&&qn.clear(),Qt=t;for(let n of[document,...e])Pi.observe(n,{subtree:!0,childList:!0,
-attributes:!0,characterData:!0});addEventListener("scroll",Wi,!0),Qt==="page"&&(Ai=setTimeout(wr,Ff))}function wr(){Qt==="page"&&([Ri,Qt]=[br(),null],Pi.disconnect(),
-removeEventListener("scroll",Wi,!0))}function ln(){return Hi}function ve(t){let e=Yn.get(t);return!!(e?.isRestless&&br()-e.last<=Ni)}var Vf="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",Di="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
-Bi=300,jf=3e3,yr=50,Uf=60,Xf=600,Kf=ft(),Jn=!1,fn=new Map,Qn=new Set,[to,Zn]=[0,0],Or=new MutationObserver(t=>{Fi(t),Zn||=setTimeout(ji)});function Fi(t){t.length&&
-(to=performance.now());let e=t.slice(0,yr).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(Di)?n:n.querySelector$(
-Di);o&&b(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&Qn.size<yr&&Qn.add(o)}}function zf(t){let e=[""];return V(t,"seen",
-{text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button], [role=listbox], [role=menu]")||ve(n)?!1:Tt(o.display)?(e.push(
-""),()=>{e.push("")}):!0}}),e.map(y).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Gi(){let t=[...Kf(Vf),...Qn].filter(o=>{let{length:r}=o.textContent.trim();return o.
-isConnected&&r<jf&&(r||D(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-yr)),n=[...e].filter(o=>!b(o,r=>r!==o&&e.has(r)));return new Map(n.map(o=>[o,zf(o)]))}
-function Vi(){let t=fn;et(),fn=Gi();for(let[e,n]of fn){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.indexOf(s),1)).join(" ");r&&(r.length<=
-Bi||e.matches$("[role=alert]"))&&Nt({kind:"message",text:S(r,Bi)})}}function ji(){Vi(),Zn=performance.now()-to<Xf?setTimeout(ji,Uf):0}function eo(t){if(!Jn){[Jn,
-to]=[!0,0],fn=Gi();for(let e of[document,...t])Or.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}function Ui(t){Fi(Or.takeRecords()),Jn&&to&&
-Vi(),!t&&(clearTimeout(Zn),Or.disconnect(),Qn.clear(),[Jn,fn,Zn]=[!1,new Map,0])}var Yf=["input","change","toggle","scroll","submit","play","pause","copy","drop"],qf=3,Jf=ft(),oo=!1,un=!1,Mt=ro(),no=null,Xi=null,dn=new MutationObserver(t=>{let e=zi(
-t);e&&(Mt.domChanges+=e,oo&&Nt({kind:"changed"}),oo=!1,un||dn.disconnect())});function zi(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
-removedNodes:o})=>n.length+o.length===1&&Ct(n[0]??o[0]);return t.filter(n=>!e(n)).length}function ro(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
-invalid:[]}}function Yi(){let t=Jf("input, textarea, select");return[scrollX,scrollY,...t.map(e=>`${e.checked}${e.value}`)].join()}function qi(t){for(let e of[document,
-...t])dn.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Ki(t){if(un){if(t.type==="navigate")Mt.downloading||="downloadRequest"in t&&
+score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*vi).map(({element:i,handle:a,score:c})=>{let l=ht(i);return{text:a&&!l.includes(a)?`${l} (${S(a,br)})`:l,score:c}})}function Nt(t){browserdSignal(JSON.stringify(t))}var Vf=3,Ii=10,Ni=1500,jf=3500,qn=new WeakMap,Jn=new Set,Qt=null,[Ri,_i,Hi,Ai]=[0,0,0,0],xr=()=>Ri+(Qt?performance.now()-_i:0);function Uf(t){let e=xr(),n=qn.get(
+t);(!n||e-n.last>Ni)&&qn.set(t,n={count:0,last:e-Ii,isRestless:!1}),Qt==="action"?n.count=0:e-n.last>=Ii&&++n.count>=Vf&&Jn.add(t),n.last=e,n.isRestless||(Hi=performance.
+now())}function $i(t){for(let e of new Set(t.map(n=>n instanceof Element?n:it(n))))e&&!Ct(e)&&Uf(e);Qt==="page"&&wr()}var Pi=new MutationObserver(t=>$i(t.map(e=>e.
+target))),Wi=({target:t})=>$i([t instanceof Element?t:document.documentElement]);function wr(){for(let t of Jn)Object.assign(qn.get(t)??{},{isRestless:!0});Jn.clear()}
+function ve(t,e=[]){clearTimeout(Ai),Qt||(_i=performance.now()),t==="action"&&Jn.clear(),Qt=t;for(let n of[document,...e])Pi.observe(n,{subtree:!0,childList:!0,
+attributes:!0,characterData:!0});addEventListener("scroll",Wi,!0),Qt==="page"&&(Ai=setTimeout(yr,jf))}function yr(){Qt==="page"&&([Ri,Qt]=[xr(),null],Pi.disconnect(),
+removeEventListener("scroll",Wi,!0))}function fn(){return Hi}function Le(t){let e=qn.get(t);return!!(e?.isRestless&&xr()-e.last<=Ni)}var Xf="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",Di="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
+Bi=300,Kf=3e3,Or=50,zf=60,Yf=600,qf=ft(),Qn=!1,un=new Map,Zn=new Set,[eo,to]=[0,0],Sr=new MutationObserver(t=>{Fi(t),to||=setTimeout(ji)});function Fi(t){t.length&&
+(eo=performance.now());let e=t.slice(0,Or).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(Di)?n:n.querySelector$(
+Di);o&&b(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&Zn.size<Or&&Zn.add(o)}}function Jf(t){let e=[""];return V(t,"seen",
+{text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button], [role=listbox], [role=menu]")||Le(n)?!1:Tt(o.display)?(e.push(
+""),()=>{e.push("")}):!0}}),e.map(y).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Gi(){let t=[...qf(Xf),...Zn].filter(o=>{let{length:r}=o.textContent.trim();return o.
+isConnected&&r<Kf&&(r||D(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-Or)),n=[...e].filter(o=>!b(o,r=>r!==o&&e.has(r)));return new Map(n.map(o=>[o,Jf(o)]))}
+function Vi(){let t=un;et(),un=Gi();for(let[e,n]of un){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.indexOf(s),1)).join(" ");r&&(r.length<=
+Bi||e.matches$("[role=alert]"))&&Nt({kind:"message",text:S(r,Bi)})}}function ji(){Vi(),to=performance.now()-eo<Yf?setTimeout(ji,zf):0}function no(t){if(!Qn){[Qn,
+eo]=[!0,0],un=Gi();for(let e of[document,...t])Sr.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}function Ui(t){Fi(Sr.takeRecords()),Qn&&eo&&
+Vi(),!t&&(clearTimeout(to),Sr.disconnect(),Zn.clear(),[Qn,un,to]=[!1,new Map,0])}var Qf=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Zf=3,tu=ft(),ro=!1,dn=!1,Mt=so(),oo=null,Xi=null,pn=new MutationObserver(t=>{let e=zi(
+t);e&&(Mt.domChanges+=e,ro&&Nt({kind:"changed"}),ro=!1,dn||pn.disconnect())});function zi(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
+removedNodes:o})=>n.length+o.length===1&&Ct(n[0]??o[0]);return t.filter(n=>!e(n)).length}function so(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
+invalid:[]}}function Yi(){let t=tu("input, textarea, select");return[scrollX,scrollY,...t.map(e=>`${e.checked}${e.value}`)].join()}function qi(t){for(let e of[document,
+...t])pn.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Ki(t){if(dn){if(t.type==="navigate")Mt.downloading||="downloadRequest"in t&&
 t.downloadRequest!==null;else if(t.type==="click")Mt.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.protocol==="javascript:");else if(t.type!==
-"invalid")Mt.reacted=!0,Mt.dropped||=t.type==="drop";else if(Mt.invalid.length<qf){let e=t.target,n=e.validity.valueMissing?"is required":e.type==="password"?"i\
-s invalid":`is invalid: ${e.validationMessage}`;Mt.invalid.push(`${ht(e)} ${n}`)}}}function Qf(){if(Xi!==document.documentElement){Xi=document.documentElement;for(let t of[
-"invalid","click",...Yf])addEventListener(t,Ki,!0);window.navigation?.addEventListener("navigate",Ki)}}function Le(t){oo=!0,qi(t)}function me(t){dn.takeRecords(),
-Mt=ro(),un=!0,qi(t),Qf(),wr(),eo(t)}function Ji(){no=Yi()}function Qi(){let t=no!==null&&no!==Yi();return no=null,t}function Sr(t){Mt.domChanges+=zi(dn.takeRecords());
-let e=un?Mt:ro();return Ui(t||e.deferred),Mt=ro(),!t&&!e.deferred&&(un=!1,oo=!1,dn.disconnect()),e}var Zf="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], [popover], dialog[open]",tu=ft(),Er=null,pn=null,Ce=null;function Tr(t){vr();let e={verdict:"\
-unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return Er=e,e.sure||Nt({kind:"verdict",hit:!0}),browserdInput.inspect=
-n=>{t(n,e),n.type===Ce?.type&&e.verdict!=="unseen"&&--Ce.left===0&&eu(Ce)},e}function Zi({type:t,count:e},n){Ce={type:t,left:e,then:n}}function eu(t){scheduler.
-postTask(()=>scheduler.postTask(()=>t===Ce&&t.then()))}function Mr(t,e){t.verdict=e?"hit":"miss",Nt({kind:"verdict",hit:e})}function ta(t,e){let n=null,o=!0,r=t.
-parentNode,s=()=>tu(Zf).filter(k).length,i=s(),a=Tr((l,f)=>{if(l instanceof TouchEvent&&f.verdict==="miss"&&browserdInput.swallow(l),!(l instanceof MouseEvent))
-return;n=l;let{type:u}=l;if(u==="pointerdown"&&f.verdict==="unseen")Mr(f,e(kr(l)));else if(u==="pointerup"&&!f.clicked){o=e(kr(l)),f.stayed=t.isConnected;let p=o?
+"invalid")Mt.reacted=!0,Mt.dropped||=t.type==="drop";else if(Mt.invalid.length<Zf){let e=t.target,n=e.validity.valueMissing?"is required":e.type==="password"?"i\
+s invalid":`is invalid: ${e.validationMessage}`;Mt.invalid.push(`${ht(e)} ${n}`)}}}function eu(){if(Xi!==document.documentElement){Xi=document.documentElement;for(let t of[
+"invalid","click",...Qf])addEventListener(t,Ki,!0);window.navigation?.addEventListener("navigate",Ki)}}function Ce(t){ro=!0,qi(t)}function he(t){pn.takeRecords(),
+Mt=so(),dn=!0,qi(t),eu(),yr(),no(t)}function Ji(){oo=Yi()}function Qi(){let t=oo!==null&&oo!==Yi();return oo=null,t}function Er(t){Mt.domChanges+=zi(pn.takeRecords());
+let e=dn?Mt:so();return Ui(t||e.deferred),Mt=so(),!t&&!e.deferred&&(dn=!1,ro=!1,pn.disconnect()),e}var nu="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], [popover], dialog[open]",ou=ft(),kr=null,mn=null,Ie=null;function Mr(t){Lr();let e={verdict:"\
+unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return kr=e,e.sure||Nt({kind:"verdict",hit:!0}),browserdInput.inspect=
+n=>{t(n,e),n.type===Ie?.type&&e.verdict!=="unseen"&&--Ie.left===0&&ru(Ie)},e}function Zi({type:t,count:e},n){Ie={type:t,left:e,then:n}}function ru(t){scheduler.
+postTask(()=>scheduler.postTask(()=>t===Ie&&t.then()))}function vr(t,e){t.verdict=e?"hit":"miss",Nt({kind:"verdict",hit:e})}function ta(t,e){let n=null,o=!0,r=t.
+parentNode,s=()=>ou(nu).filter(k).length,i=s(),a=Mr((l,f)=>{if(l instanceof TouchEvent&&f.verdict==="miss"&&browserdInput.swallow(l),!(l instanceof MouseEvent))
+return;n=l;let{type:u}=l;if(u==="pointerdown"&&f.verdict==="unseen")vr(f,e(Tr(l)));else if(u==="pointerup"&&!f.clicked){o=e(Tr(l)),f.stayed=t.isConnected;let p=o?
 []:Q(t),m=p.some(x=>x.left<=l.clientX&&l.clientX<=x.right&&x.top<=l.clientY&&l.clientY<=x.bottom),g=!o&&s()!==i;f.moved=!o&&!m&&!g&&p.length>0&&t.parentNode===r}
 let d=!o&&u.endsWith("click");f.verdict==="miss"||d?browserdInput.swallow(l):(u.endsWith("click")||u==="contextmenu")&&(f.clicked=!0)}),c=new MutationObserver(()=>{
-t.isConnected||(a.removedByPress=!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});pn=()=>c.
-disconnect()}function ea(t){let e=Tr(()=>{}),n=new AbortController;pn=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof
-MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&Mr(e,t(kr(r)))},{capture:!0,signal:n.signal})}function Dt(t,e=!1){let n=t,o=Tr((r,s)=>{if(r instanceof MouseEvent||r instanceof
-TouchEvent)return;let i=N();s.verdict==="unseen"?Mr(s,w(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!w(n,i)&&(so||ou(n,i)?nu(n=i):ru(n,r,s)),r instanceof
-KeyboardEvent&&(so=r.key==="Enter"),s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[so,io]=[!1,[t]]}
-var so=!1,io=[];function Ie(){return io}function nu(t){!so&&!io.includes(t)&&io.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}
-function na(t){pn=t}function ou(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof HTMLInputElement))return!k(t)&&
+t.isConnected||(a.removedByPress=!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});mn=()=>c.
+disconnect()}function ea(t){let e=Mr(()=>{}),n=new AbortController;mn=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof
+MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&vr(e,t(Tr(r)))},{capture:!0,signal:n.signal})}function Dt(t,e=!1){let n=t,o=Mr((r,s)=>{if(r instanceof MouseEvent||r instanceof
+TouchEvent)return;let i=N();s.verdict==="unseen"?vr(s,w(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!w(n,i)&&(io||iu(n,i)?su(n=i):au(n,r,s)),r instanceof
+KeyboardEvent&&(io=r.key==="Enter"),s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[io,ao]=[!1,[t]]}
+var io=!1,ao=[];function Ae(){return ao}function su(t){!io&&!ao.includes(t)&&ao.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}
+function na(t){mn=t}function iu(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof HTMLInputElement))return!k(t)&&
 e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type==="password"&&e.type!=="password")return!1;let n=[...b(t,s=>s.contains$(e))?.querySelectorAll$(
 "input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(s=>s.offsetTop===t.offsetTop&&s.offsetWidth===t.offsetWidth).length>=3,r=/^[\d\s/-]{2,}$/.test(t.value)&&
-t.inputMode===e.inputMode&&n.length<=6;return!k(t)||t.value.length===t.maxLength||o||r}function ru(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&
-t.focus({preventScroll:!0}),w(t,N())||Object.assign(n,{verdict:"miss",cut:!0})}function kr(t){let[e]=t.composedPath(),n=e instanceof Element?e:null,o=re()>0&&H(
-{x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&w(n,o)?o:n}function vr(){let t=Er;return pn?.(),browserdInput.inspect=Er=pn=Ce=null,
-t}var su=Yt((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
-(:hover)")?s:!s&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function Lr(t){return su(W(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
-null}function oa(t,e){let n=t,o=b(t,s=>e(s)||!(n=s)),r=o&&Lr(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var mn={blocked:"is being scrolled to",retry:"after_scroll"},Cr=["center","end","start"],ra=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
-[.9,.9]],iu=1e3,sa=120,au=4,cu=30,lu=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,ao={place:"",since:0},co=null;
-function Ae(t,e){if(e.tries===0&&(ao={place:"",since:0}),t instanceof HTMLOptionElement&&!k(t))return{refused:"is in a closed list; use select on the list"};let n=[
-...k(t)?[t]:[],...ut(t)].sort((a,c)=>Number(on(a))-Number(on(c)));if(!n.length){let a=oa(t,k),c=a&&e.tries<cu?Ae(a,{...e,guard:"none"}):null;return c&&"done"in c?
+t.inputMode===e.inputMode&&n.length<=6;return!k(t)||t.value.length===t.maxLength||o||r}function au(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&
+t.focus({preventScroll:!0}),w(t,N())||Object.assign(n,{verdict:"miss",cut:!0})}function Tr(t){let[e]=t.composedPath(),n=e instanceof Element?e:null,o=re()>0&&H(
+{x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&w(n,o)?o:n}function Lr(){let t=kr;return mn?.(),browserdInput.inspect=kr=mn=Ie=null,
+t}var cu=Yt((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
+(:hover)")?s:!s&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function Cr(t){return cu(W(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
+null}function oa(t,e){let n=t,o=b(t,s=>e(s)||!(n=s)),r=o&&Cr(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var hn={blocked:"is being scrolled to",retry:"after_scroll"},Ir=["center","end","start"],ra=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
+[.9,.9]],lu=1e3,sa=120,fu=4,uu=30,du=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,co={place:"",since:0},lo=null;
+function Ne(t,e){if(e.tries===0&&(co={place:"",since:0}),t instanceof HTMLOptionElement&&!k(t))return{refused:"is in a closed list; use select on the list"};let n=[
+...k(t)?[t]:[],...ut(t)].sort((a,c)=>Number(rn(a))-Number(rn(c)));if(!n.length){let a=oa(t,k),c=a&&e.tries<uu?Ne(a,{...e,guard:"none"}):null;return c&&"done"in c?
 {done:{...c.done,reveals:!0}}:c&&"retry"in c?c:{blocked:"is not visible"}}if(e.guard==="press"&&tt(nt(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="dr\
-op"&&e.tries>1?a=>a!==null:ia(t);if(e.realign&&Rt(o,Cr[e.tries%Cr.length]))return mn;let s=n.reduce((a,c)=>a??lo(c,r,e.near),null);if(!s)return mu(o,r,e.near);if(gu(
-o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&ta(o,r),e.guard==="hover"&&ea(r);let i=fu(o);return Rr(s),{done:{point:{...s,
-viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:i}}}function Rr(t){let e=H(t);co=e&&{point:t,under:new WeakRef(e)}}function fu(t){let e=co&&H(co.point);
-return!e||e===co?.under.deref()||w(t,e)?!1:w(b(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function nt(t){let e=b(t,n=>n.matches$("label, a[\
+op"&&e.tries>1?a=>a!==null:ia(t);if(e.realign&&Rt(o,Ir[e.tries%Ir.length]))return hn;let s=n.reduce((a,c)=>a??fo(c,r,e.near),null);if(!s)return bu(o,r,e.near);if(wu(
+o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&ta(o,r),e.guard==="hover"&&ea(r);let i=pu(o);return _r(s),{done:{point:{...s,
+viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:i}}}function _r(t){let e=H(t);lo=e&&{point:t,under:new WeakRef(e)}}function pu(t){let e=lo&&H(lo.point);
+return!e||e===lo?.under.deref()||w(t,e)?!1:w(b(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function nt(t){let e=b(t,n=>n.matches$("label, a[\
 href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function ia(t){let e=nt(t),n=e!==t||ut(t).length>0,o=b(t,r=>["\
-button","link"].includes(h(r)));return r=>r?r===t||nt(r)===e||uu(r,e)?!0:!n&&(w(t,r)||r===o||!o&&du(r,t)||pu(r,t)):!1}function uu(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
-test(h(e))||w(e,t))return!1;let n=0,o=b(e,s=>w(s,t)||++n>au);if(!o||!w(o,t)||o.matches$("html, body, form"))return!1;let r=s=>v(h(s))||s.matches$("[aria-busy=tr\
+button","link"].includes(h(r)));return r=>r?r===t||nt(r)===e||mu(r,e)?!0:!n&&(w(t,r)||r===o||!o&&hu(r,t)||gu(r,t)):!1}function mu(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
+test(h(e))||w(e,t))return!1;let n=0,o=b(e,s=>w(s,t)||++n>fu);if(!o||!w(o,t)||o.matches$("html, body, form"))return!1;let r=s=>v(h(s))||s.matches$("[aria-busy=tr\
 ue], [role=progressbar]");return o.getBoundingClientRect$().height<=Math.max(e.getBoundingClientRect$().height+24,sa/2)&&o.querySelectorAll$("input:not([type=hi\
-dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":b(t,s=>s===o||r(s))===o)}function du(t,e){let n=t.parentElement$;return h(
+dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":b(t,s=>s===o||r(s))===o)}function hu(t,e){let n=t.parentElement$;return h(
 e)||!n?.contains$(e)||n.clientHeight>sa||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("input, textarea")||t.querySelector$(
-"input, textarea")!==null)}function pu(t,e){let n=e instanceof SVGElement?e.closest$("text"):null;return!n||!(t instanceof SVGGeometryElement)||getComputedStyle(
-n).pointerEvents!=="none"?!1:!!(t.compareDocumentPosition(n)&Node.DOCUMENT_POSITION_FOLLOWING&&t.parentElement$?.matches$("g")&&t.parentElement$.contains$(n))}function aa(t){
-let e=ia(t);return[t,...ut(t)].some(n=>lo(n,e,null))}function Ir(t){let{offsetLeft:e=0,offsetTop:n=0,width:o=innerWidth,height:r=innerHeight}=visualViewport??{};
-return Q(t).map(s=>{let[i,a]=[Math.max(s.left,e),Math.max(s.top,n)],[c,l]=[Math.min(s.right,e+o),Math.min(s.bottom,n+r)];return{left:i,top:a,width:c-i,height:l-
-a}}).filter(s=>s.width>0&&s.height>0).slice(0,8)}function lo(t,e,n){let o=Ir(t);for(let[i,a]of n?[[n.x,n.y],...ra]:ra)for(let c of o){let l={x:c.left+c.width*i,
-y:c.top+c.height*a};if(e(H(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?null:Array.from(
-{length:32},(i,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:i,y:a})=>({x:i,y:a})).find(i=>e(H(i)))??null}function mu(t,e,n){
-let o=Ir(t).length>0,r=hu(t);for(let f of Cr)if(Rt(t,f)&&lo(t,e,n))return mn;let s=xt(t);for(let f of[1,-1,2,-2,3,-3])if(Rt(t,"center"),s.scrollBy({top:f*s.clientHeight/
-8,behavior:"instant"}),lo(t,e,n))return mn;Rt(t,"center");let[i]=Ir(t),a=i&&H({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,
-top:d,behavior:"instant"});let c=Nr(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
-if(!w(a,t))return{blocked:cn(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!w(l,t)?{blocked:cn(l,t)}:b(t,f=>f.hasAttribute$("inert"))?{blocked:"\
-is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function hu(t){let e=[];
-for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function Ar(t){let[e]=Q(t);return e?[e.x,e.y,e.width,e.height,visualViewport?.offsetLeft,visualViewport?.
-offsetTop].join():""}function Rt(t,e){let n=Ar(t);return(b(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"\
-instant"}),Ar(t)!==n}function Nr(t,e=!1){let n=[];for(let o=t;o;o=O(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof
-KeyframeEffect&&r.getComputedTiming().endTime===1/0===e&&r.getKeyframes().some(s=>Object.keys(s).some(i=>!lu.test(i))))}function gu(t,e){let n=performance.now(),
-o=ao.since||n,[r,s]=[Ar(t),ao.place];return ao={place:r,since:o},n-o>iu?!1:Nr(t).length>0?!0:e&&r!==s&&(!s||Nr(t,!0).length===0)}var bu=80,ca=null;function Ne(t){ca=t}function fo(t){return t.matches$("input, textarea, select")||$(t)?"exactly":"in_words"}function Zt(t,e,n=ca){if(!n)return null;
+"input, textarea")!==null)}function gu(t,e){let n=e instanceof SVGElement?e.closest$("text"):null;return!n||!(t instanceof SVGGeometryElement)||getComputedStyle(
+n).pointerEvents!=="none"?!1:!!(se(t,n)&&t.parentElement$?.matches$("g")&&t.parentElement$.contains$(n))}function aa(t){let e=ia(t);return[t,...ut(t)].some(n=>fo(
+n,e,null))}function Ar(t){let{offsetLeft:e=0,offsetTop:n=0,width:o=innerWidth,height:r=innerHeight}=visualViewport??{};return Q(t).map(s=>{let[i,a]=[Math.max(s.
+left,e),Math.max(s.top,n)],[c,l]=[Math.min(s.right,e+o),Math.min(s.bottom,n+r)];return{left:i,top:a,width:c-i,height:l-a}}).filter(s=>s.width>0&&s.height>0).slice(
+0,8)}function fo(t,e,n){let o=Ar(t);for(let[i,a]of n?[[n.x,n.y],...ra]:ra)for(let c of o){let l={x:c.left+c.width*i,y:c.top+c.height*a};if(e(H(l)))return l}let r=t instanceof
+SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?null:Array.from({length:32},(i,a)=>t.getPointAtLength(t.getTotalLength()*(a+
+.5)/32).matrixTransform(r)).map(({x:i,y:a})=>({x:i,y:a})).find(i=>e(H(i)))??null}function bu(t,e,n){let o=Ar(t).length>0,r=xu(t);for(let f of Ir)if(Rt(t,f)&&fo(
+t,e,n))return hn;let s=xt(t);for(let f of[1,-1,2,-2,3,-3])if(Rt(t,"center"),s.scrollBy({top:f*s.clientHeight/8,behavior:"instant"}),fo(t,e,n))return hn;Rt(t,"ce\
+nter");let[i]=Ar(t),a=i&&H({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,top:d,behavior:"instant"});let c=Rr(t).length>0?"\
+next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};if(!w(a,t))return{blocked:ln(a,t),retry:c};let l=document.querySelector$(
+":modal");return l&&!w(l,t)?{blocked:ln(l,t)}:b(t,f=>f.hasAttribute$("inert"))?{blocked:"is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes n\
+o pointer events":"is clipped or covered by its container",retry:c}}function xu(t){let e=[];for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}
+function Nr(t){let[e]=Q(t);return e?[e.x,e.y,e.width,e.height,visualViewport?.offsetLeft,visualViewport?.offsetTop].join():""}function Rt(t,e){let n=Nr(t);return(b(
+t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"instant"}),Nr(t)!==n}function Rr(t,e=!1){let n=[];for(let o=t;o;o=
+O(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof KeyframeEffect&&r.getComputedTiming().endTime===1/0===e&&
+r.getKeyframes().some(s=>Object.keys(s).some(i=>!du.test(i))))}function wu(t,e){let n=performance.now(),o=co.since||n,[r,s]=[Nr(t),co.place];return co={place:r,
+since:o},n-o>lu?!1:Rr(t).length>0?!0:e&&r!==s&&(!s||Rr(t,!0).length===0)}var yu=80,ca=null;function Re(t){ca=t}function uo(t){return t.matches$("input, textarea, select")||$(t)?"exactly":"in_words"}function Zt(t,e,n=ca){if(!n)return null;
 let o={exactly:c=>c.replace(/\r\n?/g,`
 `),in_words:c=>y(c.replaceAll("\uFEFF","")),somewhere:y,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,s]=[t,n.text].map(o[n.how]);if(r===s||n.how==="somewhere"&&
-r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=bu)return`\
+r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=yu)return`\
 its value is now ${JSON.stringify(t)}`;if(i)return`it kept only the first ${[...t].length} characters`;let a=0;for(;r[a]===s[a];)a++;return`its value differs fr\
-om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}var _r="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input:is([aria-autocomplete], [aria-haspopup]), [role=slider]",xu=4,
-wu=200,uo=24;function K(t){let e=$(t);if(e?.input===t)return T(e.root)?e.root:null;let n=ut(t).find(T);if(n)return n;if(!t.matches$("input, select, textarea, [r\
-ole=slider]")||!Et(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(_r),s=()=>o.
-width>2&&H({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||Oe(t).length||t.hasAttribute$("aria-labe\
-l"))))return null;let i=O(t);for(let a=0;i&&a<xu;i=O(i),a++){if(!T(i)){if(fe(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
-if(c.width*c.height===0)continue;let l={left:o.left-uo,top:o.top-uo,right:o.right+uo,bottom:o.bottom+uo};if(!i.matches$("html, body")&&(c.height<=wu||t.localName$===
-"textarea")&&G(l,c))return i;break}return r&&s()?t:null}var yu=6,Ou=72,Su=400;function Re(t){if(!(t instanceof HTMLInputElement))return[];let e=t.maxLength>0&&t.maxLength<=yu;if(!e&&t.offsetWidth>Ou)return[t];let n=t.getBoundingClientRect$(),
+om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}var Hr="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input:is([aria-autocomplete], [aria-haspopup]), [role=slider]",Ou=4,
+Su=200,po=24;function K(t){let e=$(t);if(e?.input===t)return T(e.root)?e.root:null;let n=ut(t).find(T);if(n)return n;if(!t.matches$("input, select, textarea, [r\
+ole=slider]")||!Et(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(Hr),s=()=>o.
+width>2&&H({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||Se(t).length||t.hasAttribute$("aria-labe\
+l"))))return null;let i=O(t);for(let a=0;i&&a<Ou;i=O(i),a++){if(!T(i)){if(ue(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
+if(c.width*c.height===0)continue;let l={left:o.left-po,top:o.top-po,right:o.right+po,bottom:o.bottom+po};if(!i.matches$("html, body")&&(c.height<=Su||t.localName$===
+"textarea")&&G(l,c))return i;break}return r&&s()?t:null}var Eu=6,ku=72,Tu=400;function _e(t){if(!(t instanceof HTMLInputElement))return[];let e=t.maxLength>0&&t.maxLength<=Eu;if(!e&&t.offsetWidth>ku)return[t];let n=t.getBoundingClientRect$(),
 o=0,s=[...b(t,a=>++o>4||a.querySelectorAll$("input:not([type=hidden])").length>1)?.querySelectorAll$("input")??[]].filter(a=>{let{top:c,width:l}=a.getBoundingClientRect$();
 return Math.abs(c-n.top)<4&&Math.abs(l-n.width)<4&&a.type===t.type&&a.maxLength===t.maxLength});return(e?t.maxLength===1||s.length>=3:s.length>=4&&t.type!=="num\
-ber"&&!t.closest$("td"))?s.slice(s.indexOf(t)):[t]}async function po(t){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&N()===
-t,n=performance.now()+Su,o=0;do await St();while(e()&&(++o<3||performance.now()<n));return!e()}function la(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let s=document.createElement("div");s.textContent=e.replace(
+ber"&&!t.closest$("td"))?s.slice(s.indexOf(t)):[t]}async function mo(t){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&N()===
+t,n=performance.now()+Tu,o=0;do await St();while(e()&&(++o<3||performance.now()<n));return!e()}function la(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let s=document.createElement("div");s.textContent=e.replace(
 /\r\n?/g,`
 `);let i=s.innerHTML.replaceAll("&nbsp;","\xA0"),a=t.localName$==="textarea"?i:i.replaceAll(`
 `,"<br>").replaceAll("  "," &nbsp;");try{document.execCommand("insertHTML",!1,a)&&r.preventDefault()}catch{}}return e.split(`
 `,21).length>20&&t.addEventListener("textInput",o,{once:!0,signal:n.signal}),()=>n.abort()}var fa=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
 "a number within its range and on its step"]]),ua=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
 t","click"],["image","click"],["hidden","set_attribute"]]);function ot(t,e){let n=nt(t);if(e(n))return n;let o=M(t).elements.filter(e),r=o.length>1?o.filter(k):
-o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function _e(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ua.has(t.type)}
-function $r(t){return!!Reflect.get(t,"editContext")}function mo(t){return t instanceof HTMLElement&&t.isContentEditable&&!_e(t)?t:ot(t,e=>_e(e)||se(e)||$r(e))}function Bt(t){
+o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function He(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ua.has(t.type)}
+function Pr(t){return!!Reflect.get(t,"editContext")}function ho(t){return t instanceof HTMLElement&&t.isContentEditable&&!He(t)?t:ot(t,e=>He(e)||ie(e)||Pr(e))}function Bt(t){
 if(!k(t)&&!K(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};Rt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
 {preventScroll:!0});let e=N();if(w(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
 ":modal");return n&&!w(n,t)?{blocked:`is behind ${ht(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${ht(e)}`:""}`}}function da(t){
-let e=nt(t),n=o=>o.hasAttribute$("tabindex")||se(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!D(o)?.delegatesFocus;return ot(e,
-n)??b(e,n)??e}function Pr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
-!t.matches$(":read-write, input, textarea")&&!$r(t)?null:mo(t);if(!c&&r&&!s)return Dt(document.documentElement),{done:{kind:"none"}};if(!c){let _=nt(t),L=_ instanceof
-HTMLInputElement?ua.get(_.type):_.localName$==="select"?"select":null;return L?{refused:`takes no text; use ${L}`}:{blocked:"is not a text field"}}i(c),s&&Wr(c);
-let l=_e(c)?c:b(c,se)??c,f=r?null:Bt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
+let e=nt(t),n=o=>o.hasAttribute$("tabindex")||ie(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!D(o)?.delegatesFocus;return ot(e,
+n)??b(e,n)??e}function Wr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
+!t.matches$(":read-write, input, textarea")&&!Pr(t)?null:ho(t);if(!c&&r&&!s)return Dt(document.documentElement),{done:{kind:"none"}};if(!c){let _=nt(t),L=_ instanceof
+HTMLInputElement?ua.get(_.type):_.localName$==="select"?"select":null;return L?{refused:`takes no text; use ${L}`}:{blocked:"is not a text field"}}i(c),s&&Dr(c);
+let l=He(c)?c:b(c,ie)??c,f=r?null:Bt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
 if(c instanceof HTMLInputElement&&fa.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
-refused:"takes only a number"};(n||!r)&&ku(c,n),Dt(l),o&&na(la(l,e));let u=_e(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&Re(c).length>1:h(c)===
-"spinbutton",p=j(c)??"",m=!p&&!(u&&c.validity.badInput),g=d&&!o?"in_parts":r&&!n&&p?"somewhere":fo(c),x=n||g==="somewhere"||d&&!u?"":p,E=!o&&(e.endsWith(`
+refused:"takes only a number"};(n||!r)&&vu(c,n),Dt(l),o&&na(la(l,e));let u=He(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&_e(c).length>1:h(c)===
+"spinbutton",p=j(c)??"",m=!p&&!(u&&c.validity.badInput),g=d&&!o?"in_parts":r&&!n&&p?"somewhere":uo(c),x=n||g==="somewhere"||d&&!u?"":p,E=!o&&(e.endsWith(`
 `)||e.includes(`
-`)&&c.localName$==="input");return Ne(E?null:{text:x+e,how:g}),{done:{kind:"keys",empty:m,paced:d,password:P(c),rich:!u,unheard:u&&Eu(c,!o)}}}function Eu(t,e){let n=ct(
-t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function ku(t,e){if(_e(t)){t.select(),e||getSelection()?.
+`)&&c.localName$==="input");return Re(E?null:{text:x+e,how:g}),{done:{kind:"keys",empty:m,paced:d,password:P(c),rich:!u,unheard:u&&Mu(c,!o)}}}function Mu(t,e){let n=ct(
+t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function vu(t,e){if(He(t)){t.select(),e||getSelection()?.
 modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=0&&t.selectionStart!==null&&t.setSelectionRange(
-n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function pa(t,e,n){let o=Pr(t,e,n),r="done"in o&&o.done.kind==="picker"?mo(t):
-null;return r instanceof HTMLInputElement?()=>Tu(r,e.entry.text.trim()):o}function Tu(t,e){let n=t.value;return t.value=e,(t.type==="range"?t.valueAsNumber===parseFloat(
+n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function pa(t,e,n){let o=Wr(t,e,n),r="done"in o&&o.done.kind==="picker"?ho(t):
+null;return r instanceof HTMLInputElement?()=>Lu(r,e.entry.text.trim()):o}function Lu(t,e){let n=t.value;return t.value=e,(t.type==="range"?t.valueAsNumber===parseFloat(
 e):t.type==="color"?/^#[\da-f]{6}$/i.test(e):t.value===""==(e===""))?{done:{kind:"set"},changed:t}:(t.value=n,{refused:`is a ${t.type} input and does not take t\
-hat value; give ${fa.get(t.type)}`})}function He(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event("change",{bubbles:!0}))}
-function j(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?$(t):null;if(e?.input===t)return ae(e)??yt(e).map(o=>o.text).join(`
+hat value; give ${fa.get(t.type)}`})}function $e(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event("change",{bubbles:!0}))}
+function j(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?$(t):null;if(e?.input===t)return ce(e)??yt(e).map(o=>o.text).join(`
 `);if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(o=>o.value).join(", ");if(t instanceof HTMLInputElement&&t.files)return[...t.files].map(o=>o.
-name).join(", ");if(_e(t))return t.value;if($r(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return Te(t).replace(
-/\n$/,"");let n=X(t);return n===null?null:String(n)}var Hr=new WeakSet;function Wr(t){Hr.add(t)}function P(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
-test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&Hr.add(
-t),Hr.has(t)}var Mu=12,vu=3;function ho(t,e){let n=y(e);return t.find(o=>o.value===e)??t.find(o=>y(o.label)===n)??t.find(o=>y(o.label).toLowerCase()===n.toLowerCase())}function $e(t,e){
-let n=e.toSorted(([i],[a])=>Kt(t,a)-Kt(t,i)).slice(0,vu),o=[...new Set([...e.slice(0,Mu),...n])],r=o.map(([i,a])=>`${JSON.stringify(S(i,40))}${a===void 0?"":` (${S(
+name).join(", ");if(He(t))return t.value;if(Pr(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return Me(t).replace(
+/\n$/,"");let n=X(t);return n===null?null:String(n)}var $r=new WeakSet;function Dr(t){$r.add(t)}function P(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
+test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&$r.add(
+t),$r.has(t)}var Cu=12,Iu=3;function go(t,e){let n=y(e);return t.find(o=>o.value===e)??t.find(o=>y(o.label)===n)??t.find(o=>y(o.label).toLowerCase()===n.toLowerCase())}function Pe(t,e){
+let n=e.toSorted(([i],[a])=>Kt(t,a)-Kt(t,i)).slice(0,Iu),o=[...new Set([...e.slice(0,Cu),...n])],r=o.map(([i,a])=>`${JSON.stringify(S(i,40))}${a===void 0?"":` (${S(
 a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(S(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function ma(t,{
 values:e},n){let r=t.closest$("select")??ot(t,c=>c instanceof HTMLSelectElement);n(r);let s=Bt(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes\
- only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=ho(i,c);if(!l)return{blocked:$e(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
-return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Ne({text:j(r)??"",how:"exactl\
-y"}),{done:!0,changed:r}}}function hn(t){let e=n=>X(n)!==null;return ot(t,e)??b(t,e)}function ha(t,e,n,o){let r=hn(t);return r?(o(r),X(r)===n?{done:null}:!n&&h(
-r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Ae(k(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbo\
+ only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=go(i,c);if(!l)return{blocked:Pe(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
+return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Re({text:j(r)??"",how:"exactl\
+y"}),{done:!0,changed:r}}}function gn(t){let e=n=>X(n)!==null;return ot(t,e)??b(t,e)}function ha(t,e,n,o){let r=gn(t);return r?(o(r),X(r)===n?{done:null}:!n&&h(
+r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Ne(k(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbo\
 x, radio button or switch, nor the label of one"}}function ga(t,e,n){let o=ot(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:
-Ae(t,e)}var Dr=[];function ba({isFirst:t,base64:e}){let n=atob(e),o=new Uint8Array(n.length);for(let r=0;r<o.length;r++)o[r]=n.charCodeAt(r);t&&(Dr=[]),Dr.push(
-new Blob([o]))}function go(t,{files:e}){return t instanceof HTMLInputElement?tt(t)?{blocked:"is disabled"}:e.length>1&&!t.multiple?{refused:"takes only one file"}:
-()=>{let n=new DataTransfer;for(let{name:o,type:r,pieces:s}of e)n.items.add(new File(Dr.splice(0,s),o,{type:r}));return t.files=n.files,{done:null,changed:t}}:{
-refused:"opened a file chooser that has no file input behind it"}}var bo=null;function Lu(t){bo=t}function xa(){bo=null,addEventListener("dragstart",Lu,{capture:!0,once:!0})}function wa(){return bo!==null&&!bo.defaultPrevented}var Cu=5e3,ya=["blur","focusout","focus","focusin"],Oa=t=>[...t.options].filter(e=>!e.closest$("[hidden]")).slice(0,Cu);function Iu(t){let e=n=>n.stopImmediatePropagation();
+Ne(t,e)}var Br=[];function ba({isFirst:t,base64:e}){let n=atob(e),o=new Uint8Array(n.length);for(let r=0;r<o.length;r++)o[r]=n.charCodeAt(r);t&&(Br=[]),Br.push(
+new Blob([o]))}function bo(t,{files:e}){return t instanceof HTMLInputElement?tt(t)?{blocked:"is disabled"}:e.length>1&&!t.multiple?{refused:"takes only one file"}:
+()=>{let n=new DataTransfer;for(let{name:o,type:r,pieces:s}of e)n.items.add(new File(Br.splice(0,s),o,{type:r}));return t.files=n.files,{done:null,changed:t}}:{
+refused:"opened a file chooser that has no file input behind it"}}var xo=null;function Au(t){xo=t}function xa(){xo=null,addEventListener("dragstart",Au,{capture:!0,once:!0})}function wa(){return xo!==null&&!xo.defaultPrevented}var Nu=5e3,ya=["blur","focusout","focus","focusin"],Oa=t=>[...t.options].filter(e=>!e.closest$("[hidden]")).slice(0,Nu);function Ru(t){let e=n=>n.stopImmediatePropagation();
 for(let n of ya)addEventListener(n,e,!0);t.blur(),t.focus({preventScroll:!0});for(let n of ya)removeEventListener(n,e,!0)}function Sa(){let e=[document,...J()].
 map(r=>r.querySelector$("select:open, input:open")).find(Boolean),n=e instanceof HTMLSelectElement;if(!n&&!(e instanceof HTMLInputElement&&/date|time|month|week|color/.
-test(e.type))||n&&getComputedStyle(e,"::picker(select)").appearance==="base-select")return null;Iu(e);let o=n?Oa(e):[];return{node:B(e),type:n?"select":e.type,name:Z(
+test(e.type))||n&&getComputedStyle(e,"::picker(select)").appearance==="base-select")return null;Ru(e);let o=n?Oa(e):[];return{node:B(e),type:n?"select":e.type,name:Z(
 e),value:n?`${o.findIndex(r=>r.selected)}`:e.value,options:o.map(r=>[r.label,r.closest$("optgroup")?.label??"",r.matches$(":disabled")])}}function Ea({node:t,value:e}){
 let n=Y(t);if(n instanceof HTMLSelectElement){let o=/^\d+$/.test(e)?Oa(n)[Number(e)]:void 0;if(!o||o.matches$(":disabled"))return{refused:"has no such option to\
  choose"};if(o.selected)return{done:null};o.selected=!0}else if(n instanceof HTMLInputElement){let o=Object.assign(document.createElement("input"),{type:n.type,
-value:e});if(e&&!o.value)return{refused:`takes no such ${n.type}`};n.value=e}else return{refused:"has left the page"};return He(n),{done:null}}var Au=/[cx]srf|token|nonce|timestamp|signature|captcha|^__/i,Nu=/pass|pwd|secret|otp|card|cv[cv]|(^|[^a-z])(pin|code)([^a-z]|$)/i,Ru=61;function Br(){let t=new Map,
-e=new Map;for(let n of le()){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))continue;let o=/^(hidden|file|button|submit|reset|image)$/.
+value:e});if(e&&!o.value)return{refused:`takes no such ${n.type}`};n.value=e}else return{refused:"has left the page"};return $e(n),{done:null}}var _u=/[cx]srf|token|nonce|timestamp|signature|captcha|^__/i,Hu=/pass|pwd|secret|otp|card|cv[cv]|(^|[^a-z])(pin|code)([^a-z]|$)/i,$u=61;function Fr(){let t=new Map,
+e=new Map;for(let n of fe()){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))continue;let o=/^(hidden|file|button|submit|reset|image)$/.
 test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||P(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}
 return t}function ka(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof HTMLInputElement&&/checkbox|radio/.test(t.type)?
-t.checked:t.value}function Ta(){let t=r=>r?1+new TextEncoder().encode(r).reduce((s,i)=>(s*31+i)%Ru,0):0,n=[...le()].filter(r=>r instanceof HTMLInputElement&&r.type===
-"hidden").filter(({name:r})=>r&&!Au.test(r)&&!Nu.test(r)),o=[...Map.groupBy(n,r=>r.name.toWellFormed())];return Object.fromEntries(o.map(([r,s])=>[r,t(s.map(i=>i.
-value).join())]))}function Ma(){let{scrollLeft:t,scrollTop:e}=xt(document.documentElement);return{x:t,y:e,fields:[...Br()].map(([n,o])=>({field:n,value:ka(o)})),
-hidden:Ta()}}function va({view:{x:t,y:e,fields:n,hidden:o={}}}){let r=Br(),s=0;for(let{field:a,value:c}of n){c&&s<20&&!r.get(a)?.isConnected&&(r=Br());let l=r.get(
+t.checked:t.value}function Ta(){let t=r=>r?1+new TextEncoder().encode(r).reduce((s,i)=>(s*31+i)%$u,0):0,n=[...fe()].filter(r=>r instanceof HTMLInputElement&&r.type===
+"hidden").filter(({name:r})=>r&&!_u.test(r)&&!Hu.test(r)),o=[...Map.groupBy(n,r=>r.name.toWellFormed())];return Object.fromEntries(o.map(([r,s])=>[r,t(s.map(i=>i.
+value).join())]))}function Ma(){let{scrollLeft:t,scrollTop:e}=xt(document.documentElement);return{x:t,y:e,fields:[...Fr()].map(([n,o])=>({field:n,value:ka(o)})),
+hidden:Ta()}}function va({view:{x:t,y:e,fields:n,hidden:o={}}}){let r=Fr(),s=0;for(let{field:a,value:c}of n){c&&s<20&&!r.get(a)?.isConnected&&(r=Fr());let l=r.get(
 a);if(l||(s+=c?1:0),!(!l||l.disabled||String(ka(l))===String(c))){if(typeof c=="boolean"){(c||l.type==="checkbox")&&l.click();continue}if(l instanceof HTMLSelectElement)
-for(let f of l.options)f.selected=c.includes(f.value);else l.value=String(c);He(l)}}xt(document.documentElement).scrollTo({left:t,top:e,behavior:"instant"});let i=Ta();
-return{missing:s,changed:Object.keys(o).filter(a=>o[a]!==(i[a]??0))}}var _u=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
-"nav","option","p","pre","section","td","th"]),xo=`
-`,Hu=40,$u="\0";function wo(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(Wo,"").replace(Po," "):c;o&&u[0]===" "&&(u=u.slice(1)),
-u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(_u.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
-"inline"&&([n,r]=[n+xo,!0]))},a=[t];for(let c of a){let l=null;V(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
-D(f))&&!Et(f)&&Et(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Pu(f,u)};return f instanceof HTMLInputElement&&["b\
-utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+$u,!0]}return{text:n,pieces:e}}function Pu(t,e){let n=t instanceof
-HTMLSlotElement&&t.assignedNodes().length?W(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function Wu({
-text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Hu)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
-1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Fr({text:t,pieces:e},n,o){
+for(let f of l.options)f.selected=c.includes(f.value);else l.value=String(c);$e(l)}}xt(document.documentElement).scrollTo({left:t,top:e,behavior:"instant"});let i=Ta();
+return{missing:s,changed:Object.keys(o).filter(a=>o[a]!==(i[a]??0))}}var Pu=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+"nav","option","p","pre","section","td","th"]),wo=`
+`,Wu=40,Du="\0";function yo(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(Do,"").replace(Wo," "):c;o&&u[0]===" "&&(u=u.slice(1)),
+u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(Pu.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
+"inline"&&([n,r]=[n+wo,!0]))},a=[t];for(let c of a){let l=null;V(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
+D(f))&&!Et(f)&&Et(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Bu(f,u)};return f instanceof HTMLInputElement&&["b\
+utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+Du,!0]}return{text:n,pieces:e}}function Bu(t,e){let n=t instanceof
+HTMLSlotElement&&t.assignedNodes().length?W(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function Fu({
+text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Wu)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
+1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Gr({text:t,pieces:e},n,o){
 let r=new Set;for(let i of e)for(let a=i.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(i=>!i.host&&o(i.element)).filter(({start:i,end:a})=>n(t.slice(
-i,a).replaceAll(xo," ").trim())).map(i=>i.element)}function yo({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${xo}`,"'\u2018\u2019",'"\u201C\u201D'].
-find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${xo}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
+i,a).replaceAll(wo," ").trim())).map(i=>i.element)}function Oo({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${wo}`,"'\u2018\u2019",'"\u201C\u201D'].
+find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${wo}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
 giu"))){let l=c.index+c[0].length;for(;s+1<e.length&&e[s+1].start<=c.index;)s++;let f=e[s]?.span??null;for(;f&&(f.end<l||f.host||!o(f.element));)f=(f.end<l?null:
-f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||Wu({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
-p=!u&&e[s].start<c.index&&Do(t,c.index);if(p&&!d)continue;let m=(u?0:st.partial)+(p?st.inWord:0)+(d?0:st.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??
-m))}return r}var Du=.3,Bu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
+f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||Fu({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
+p=!u&&e[s].start<c.index&&Bo(t,c.index);if(p&&!d)continue;let m=(u?0:st.partial)+(p?st.inWord:0)+(d?0:st.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??
+m))}return r}var Gu=.3,Vu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
 box","listbox"]]]),U=class{constructor(e){this.scope=e;let n=e===document?{elements:null,roots:J()}:M(e);this.listed=n.elements,this.roots=n.roots,this.textIndex=
-null,this.byRole=null,this.places=null}get elements(){return this.listed??=le()}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){
+null,this.byRole=null,this.places=null}get elements(){return this.listed??=fe()}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){
 return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){
-return yo(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof Element?this.scope:document.documentElement;return this.textIndex??=e?wo(e):{text:"",
-pieces:[]}}};function Ca(t,e){switch(t.kind){case"css":return Pe(Gu(t,e));case"xpath":return Pe(Vu(t.xpath,e.scope));case"node":return Pe([Y(t.node)]);case"focu\
-s":return Pe([N()??document.documentElement]);case"alt":case"title":return Ft(e.select(`[${t.kind}]`),n=>wt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.
-flags=="string"?Fu(new RegExp(t.text,t.flags),e):Oo(e.findText(t.text,()=>!0),t.exact?0:3);case"label":return ju(t,e);case"placeholder":return Ft(e.select("[pla\
+return Oo(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof Element?this.scope:document.documentElement;return this.textIndex??=e?yo(e):{text:"",
+pieces:[]}}};function Ca(t,e){switch(t.kind){case"css":return We(Uu(t,e));case"xpath":return We(Xu(t.xpath,e.scope));case"node":return We([Y(t.node)]);case"focu\
+s":return We([N()??document.documentElement]);case"alt":case"title":return Ft(e.select(`[${t.kind}]`),n=>wt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.
+flags=="string"?ju(new RegExp(t.text,t.flags),e):So(e.findText(t.text,()=>!0),t.exact?0:3);case"label":return Ku(t,e);case"placeholder":return Ft(e.select("[pla\
 ceholder], [aria-placeholder]"),n=>wt(lt(n),t));case"testid":return Ft(e.select("[data-testid]"),n=>wt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"\
-aria_label":return Ft(e.select("[aria-label]"),n=>wt(n.getAttribute$("aria-label")??"",t,"startsWith"));case"role":return Uu(t,e);case"tag":return Xu(t,e)}}function Pe(t){
-return t.flatMap(e=>e&&!Ct(e)?[{element:e,quality:0}]:[])}function Ft(t,e){return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function Oo(t,e){
+aria_label":return Ft(e.select("[aria-label]"),n=>wt(n.getAttribute$("aria-label")??"",t,"startsWith"));case"role":return zu(t,e);case"tag":return Yu(t,e)}}function We(t){
+return t.flatMap(e=>e&&!Ct(e)?[{element:e,quality:0}]:[])}function Ft(t,e){return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function So(t,e){
 let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>k(i.element)))
-for(let i=it(r);i&&(o.get(i)??1/0)>s;i=it(i))o.set(i,s);return n.filter(({element:r,quality:s})=>(o.get(r)??1/0)>s)}function Fu(t,e){let n=Fr(e.indexedText(),r=>t.
-test(r),()=>!0),o=new Set(n.map(it));return Pe(n.filter(r=>!o.has(r)))}function La({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(
-r),a=c=>y(c).toLowerCase().includes(s.toLowerCase());r=Fr(o.indexedText(),a,c=>i.has(c))}return n?r.filter(k):r}function Gu({css:t,paths:e},n){let o=t?n.select(
+for(let i=it(r);i&&(o.get(i)??1/0)>s;i=it(i))o.set(i,s);return n.filter(({element:r,quality:s})=>(o.get(r)??1/0)>s)}function ju(t,e){let n=Gr(e.indexedText(),r=>t.
+test(r),()=>!0),o=new Set(n.map(it));return We(n.filter(r=>!o.has(r)))}function La({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(
+r),a=c=>y(c).toLowerCase().includes(s.toLowerCase());r=Gr(o.indexedText(),a,c=>i.has(c))}return n?r.filter(k):r}function Uu({css:t,paths:e},n){let o=t?n.select(
 t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(([r,...s])=>s.reduce((i,a)=>{let{combinator:c}=a,l=new Set(i),f="+~".includes(c)?
 u=>u.previousElementSibling:it;return La(a,n).filter(u=>{let d=f(u);if(" ~".includes(c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&
-n.scope instanceof Element?[n.scope]:La(r,n))))}function Vu(t,e){let n=e instanceof Element&&t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.
+n.scope instanceof Element?[n.scope]:La(r,n))))}function Xu(t,e){let n=e instanceof Element&&t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.
 ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,s)=>{let i=o.snapshotItem(s);return i instanceof Attr?i.ownerElement:i instanceof Element?
-i:i?.parentElement$??null})}function ju(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof HTMLLabelElement?i.control??W(i).getElementById(i.htmlFor):null;
-return a?Ft([a],()=>wt(zo(i,a),t)):[]}).concat(Ft(e.select("[aria-labelledby]"),i=>wt(Qe(i),t)),Ft(e.select("[aria-label]"),i=>wt(i.getAttribute$("aria-label")??
+i:i?.parentElement$??null})}function Ku(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof HTMLLabelElement?i.control??W(i).getElementById(i.htmlFor):null;
+return a?Ft([a],()=>wt(Yo(i,a),t)):[]}).concat(Ft(e.select("[aria-labelledby]"),i=>wt(Ze(i),t)),Ft(e.select("[aria-label]"),i=>wt(i.getAttribute$("aria-label")??
 "",t)),Ft(e.select("fieldset"),i=>wt(C(i),t))),o=n.filter(i=>v(h(i.element)));if(!o.some(i=>k(i.element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);
-return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function Uu({role:t,name:e,exact:n,flags:o,states:r},s){return Ft(s.withRole(t),i=>{
-if(r.some(([c,l])=>_n(i,c)!==l))return-1;let a=e===null?0:wt(C(i)||(e&&v(t)?Z(i):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:a+(Xo(i)===t?0:Du)})}function te(t,e){
-return!t||e.localName$.toLowerCase()===t?!0:Bu.get(t)?.includes(h(e))??!1}function Xu(t,e){let n=e.elements.filter(r=>te(t.tag,r));if(!t.text)return Pe(n);let o=e.
-findText(t.text,r=>te(t.tag,r));for(let r of n.filter(s=>v(h(s))))for(let s of[C(r),Bo(C(r)),lt(r)]){let i=wt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return Oo(
-o,t.exact?0:st.partial+st.inWord)}var ee=100,Ku=50,zu=10,Yu=.15;function gn(t){for(let e of t){let n=e.kind==="role"?Ds(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function zu({role:t,name:e,exact:n,flags:o,states:r},s){return Ft(s.withRole(t),i=>{
+if(r.some(([c,l])=>Hn(i,c)!==l))return-1;let a=e===null?0:wt(C(i)||(e&&v(t)?Z(i):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:a+(Ko(i)===t?0:Gu)})}function te(t,e){
+return!t||e.localName$.toLowerCase()===t?!0:Vu.get(t)?.includes(h(e))??!1}function Yu(t,e){let n=e.elements.filter(r=>te(t.tag,r));if(!t.text)return We(n);let o=e.
+findText(t.text,r=>te(t.tag,r));for(let r of n.filter(s=>v(h(s))))for(let s of[C(r),Fo(C(r)),lt(r)]){let i=wt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return So(
+o,t.exact?0:st.partial+st.inWord)}var ee=100,qu=50,Ju=10,Qu=.15;function bn(t){for(let e of t){let n=e.kind==="role"?Bs(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
 if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
 text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
 return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
 "it is not an XPath that selects nodes"}}return null}function rt({parts:t,starts:e},n){let o=[],r=t.map((s,i)=>{let a=o;if(s.kind==="nth"){let f=a.at(s.index);return o=
-f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>Ca(s,f).map(u=>({...u,isPartial:Is(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:qu(
-a)).flatMap(f=>c(new U(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=Gr(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
-o.map(f=>({match:f,rank:_t(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function qu(t){let e=new Map(
-t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=it(n);for(;r&&(e.get(r)??1/0)>o;)r=it(r);return!r})}function Gr(t,e){if(t.length<
+f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>Ca(s,f).map(u=>({...u,isPartial:As(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:Zu(
+a)).flatMap(f=>c(new U(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=Vr(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
+o.map(f=>({match:f,rank:_t(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function Zu(t){let e=new Map(
+t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=it(n);for(;r&&(e.get(r)??1/0)>o;)r=it(r);return!r})}function Vr(t,e){if(t.length<
 2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
-0)-(e.placeOf(r.element)??0))}var Ju=Xt("[inert]"),Qu=q(()=>[...document.querySelectorAll$(":modal")].at(-1));function Zu(t){let e=Qu();return e?!w(e,t):Ju(t)!==
-null}function _t({element:t,quality:e}){let n=e+(Ms(t)?Ku:0)+(Zu(t)?zu:0);return ut(t).length?n:k(t)?on(t)?n+Yu:n:n+ee}function Ht(t){if(t[0]?.counted)return{element:t[0].
-element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=_t(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var Vr=60;function*jr(t){let e=(i,a)=>{let c=y(a);if(!c||c.length>Vr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
+0)-(e.placeOf(r.element)??0))}var td=Xt("[inert]"),ed=q(()=>[...document.querySelectorAll$(":modal")].at(-1));function nd(t){let e=ed();return e?!w(e,t):td(t)!==
+null}function _t({element:t,quality:e}){let n=e+(vs(t)?qu:0)+(nd(t)?Ju:0);return ut(t).length?n:k(t)?rn(t)?n+Qu:n:n+ee}function Ht(t){if(t[0]?.counted)return{element:t[0].
+element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=_t(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var jr=60;function*Ur(t){let e=(i,a)=>{let c=y(a);if(!c||c.length>jr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
 test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),C(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(te("input",t)||te("select",t))&&
-(yield*e("label",o),yield*e("placeholder",lt(t))),v(n)&&o&&o.length<=Vr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
-t.matches$("textarea, select")||(yield*e("text",pt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Vr&&/^[a-z_][\w-]*$/i.test(s)&&(yield We(
-`#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield We(`${r}[${i}="${a}"]`))}}function We(t){return[t,{kind:"\
-css",css:t,paths:[]}]}function Ur(t,e){let n=null;for(let[s,i]of jr(t)){let{places:a,only:c}=Aa(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
-let[o,r]=We(CSS.escape(t.localName$));return n??`${o} >> nth=${Aa(o,r,e).places.get(t)}`}var Ia=A(()=>new Map);function Aa(t,e,n){let o=Ia(n).get(t);if(o)return o;
+(yield*e("label",o),yield*e("placeholder",lt(t))),v(n)&&o&&o.length<=jr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
+t.matches$("textarea, select")||(yield*e("text",pt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=jr&&/^[a-z_][\w-]*$/i.test(s)&&(yield De(
+`#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield De(`${r}[${i}="${a}"]`))}}function De(t){return[t,{kind:"\
+css",css:t,paths:[]}]}function Xr(t,e){let n=null;for(let[s,i]of Ur(t)){let{places:a,only:c}=Aa(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
+let[o,r]=De(CSS.escape(t.localName$));return n??`${o} >> nth=${Aa(o,r,e).places.get(t)}`}var Ia=A(()=>new Map);function Aa(t,e,n){let o=Ia(n).get(t);if(o)return o;
 let{matches$:r}=rt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Ht(r)?.element===
-i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return Ia(n).set(t,c),c}var td="[onclick], [ondblclick], [onmousedown], [onpointerdown]",ed=ft(),Ra=new WeakSet;function So(t){Ra.add(t)}function he(t){return Ra.has(t)&&!t.matches$("h\
-tml, body")}function Na(t){let[e]=t.composedPath();e instanceof Element&&So(e),t.preventDefault(),t.stopImmediatePropagation()}function _a(){if(re()>0)return!1;
-ed(td).forEach(So),addEventListener("browserd-hears-clicks",Na,!0);let t=Nn("clickable");return removeEventListener("browserd-hears-clicks",Na,!0),t!==null}var Ha="a[href], button, input, select, textarea, [role], [onclick]",nd="a[href], button, input, select, textarea, [role=combobox], [role=switch], [role=slider]",
-od=60,$a=3,rd=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/,
-sd="[role=menu]:is([aria-haspopup], [aria-expanded=false])",Xr=A(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.childElementCount===1&&a<
+i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return Ia(n).set(t,c),c}var od="[onclick], [ondblclick], [onmousedown], [onpointerdown]",rd=ft(),Ra=new WeakSet;function Eo(t){Ra.add(t)}function ge(t){return Ra.has(t)&&!t.matches$("h\
+tml, body")}function Na(t){let[e]=t.composedPath();e instanceof Element&&Eo(e),t.preventDefault(),t.stopImmediatePropagation()}function _a(){if(re()>0)return!1;
+rd(od).forEach(Eo),addEventListener("browserd-hears-clicks",Na,!0);let t=Rn("clickable");return removeEventListener("browserd-hears-clicks",Na,!0),t!==null}var Ha="a[href], button, input, select, textarea, [role], [onclick]",sd="a[href], button, input, select, textarea, [role=combobox], [role=switch], [role=slider]",
+id=60,$a=3,ad=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/,
+cd="[role=menu]:is([aria-haspopup], [aria-expanded=false])",Kr=A(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.childElementCount===1&&a<
 $a;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,r=a=>a.getAttributeNames().
 find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===o.localName$)&&(s||
-n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ha)&&!a.querySelector$("a[href], input"))?e:null}),id=A(t=>{let e=t;for(let n=0;e&&
-n<=$a;e=e.parentElement$,n++)if(he(e)&&Xr(e)===t)return!0;return!1});function bn(t,e=getComputedStyle(t)){return ad(t,e)&&!t.matches$("html, body, label, iframe")}
-function ad(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')&&!(he(t)&&
-Xr(t)))return!rd.test(h(t))||t.matches$(sd);let o=O(t);return o&&id(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:he(t)&&Xr(t)?!1:he(t)&&
+n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ha)&&!a.querySelector$("a[href], input"))?e:null}),ld=A(t=>{let e=t;for(let n=0;e&&
+n<=$a;e=e.parentElement$,n++)if(ge(e)&&Kr(e)===t)return!0;return!1});function xn(t,e=getComputedStyle(t)){return fd(t,e)&&!t.matches$("html, body, label, iframe")}
+function fd(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')&&!(ge(t)&&
+Kr(t)))return!ad.test(h(t))||t.matches$(cd);let o=O(t);return o&&ld(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:ge(t)&&Kr(t)?!1:ge(t)&&
 !t.querySelector$(Ha)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Pa(t,e){if(e.cursor.endsWith("resize")||Ot(t)&&!/\S/.test(t.
 textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||i.matches$("svg, img, canvas"))&&!i.shadowRoot$&&
 ["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&!/\S/.test(t.textContent)&&e.cursor!==
 "pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth==="0px"?!0:/\S/.test(t.textContent)||/clear|close|remove|delete|search|send|eye/i.
-test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<od&&i.querySelectorAll$(nd).length===1&&i.querySelector$(
-"[role=combobox], [role=switch], [role=slider]"))}function Kr(t){return v(h(t))?!t.matches$("select option, datalist option"):bn(t)}function cd(t){let e=t.getAttribute$(
-"aria-label")||t.getAttribute$("title")||lt(t);return S(y(e)||Z(t),100)}function Wa(t,{skip:e,take:n}){let o=t.elements.filter(Kr),r=new Set(o.filter(i=>T(i)||K(
-i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.slice(e,e+n).map(i=>({...pe(i),visible:r.has(i),label:cd(i),selector:Ur(
+test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<id&&i.querySelectorAll$(sd).length===1&&i.querySelector$(
+"[role=combobox], [role=switch], [role=slider]"))}function zr(t){return v(h(t))?!t.matches$("select option, datalist option"):xn(t)}function ud(t){let e=t.getAttribute$(
+"aria-label")||t.getAttribute$("title")||lt(t);return S(y(e)||Z(t),100)}function Wa(t,{skip:e,take:n}){let o=t.elements.filter(zr),r=new Set(o.filter(i=>T(i)||K(
+i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.slice(e,e+n).map(i=>({...me(i),visible:r.has(i),label:ud(i),selector:Xr(
 i,t)}))}}function Da(t,e){return Object.fromEntries(at().map(({frame:n,owner:o})=>{let r=o.getAttribute$("src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?
-`[src="${r}"]`:Ur(o,t)]}))}var ld=5,fd=/^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/,Ba=t=>"exact"in t&&!t.exact&&!("flags"in t&&typeof t.flags=="\
-string"),Fa=t=>t.filter(e=>_t(e)<ee);function zr(t,e){if(e.length<2)return e[0]?.element===t;let n=o=>o.element!==t&&_t(o)<ee;return!e.some(n)&&Ht(e)?.element===
-t}function*ud(t){let e=ue(t),n=e.match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)?.[0].trim();for(let o=it(t);o;o=it(o)){let[r,s,i]=[o.localName$,o.getAttribute$("id"),
+`[src="${r}"]`:Xr(o,t)]}))}var dd=5,pd=/^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/,Ba=t=>"exact"in t&&!t.exact&&!("flags"in t&&typeof t.flags=="\
+string"),Fa=t=>t.filter(e=>_t(e)<ee);function Yr(t,e){if(e.length<2)return e[0]?.element===t;let n=o=>o.element!==t&&_t(o)<ee;return!e.some(n)&&Ht(e)?.element===
+t}function*md(t){let e=de(t),n=e.match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)?.[0].trim();for(let o=it(t);o;o=it(o)){let[r,s,i]=[o.localName$,o.getAttribute$("id"),
 o.getAttribute$("data-testid")];if(n&&["li","tr","article"].includes(r)){let c=`ancestor-or-self::${r}[1]`;for(let l of new Set([e,e.replace(/^[^\p{L}]+ /u,"")]))
 yield[`text=${JSON.stringify(l)} >> xpath=${c}`,{kind:"text",text:l,exact:!0},{kind:"xpath",xpath:c}];yield[`{^${r}}${n}`,{kind:"tag",tag:r,text:n,exact:!1,index:null}]}
-let a=h(o);if(fd.test(a)){let c=C(o)||null,l=`role=${a}${c?`[name=${JSON.stringify(c)}]`:""}`;(c||a.endsWith("dialog"))&&(yield[l,{kind:"role",role:a,name:c,exact:!0,
-states:[]}])}i&&/^[\w-]+$/.test(i)&&(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),s&&/^[a-z][a-z_-]*$/i.test(s)&&(yield We(`#${s}`))}}function ge(t,e=new U(
-document)){let n=c=>rt({parts:c,starts:[0],strict:!1},e).matches$,o=[];for(let[c,l]of jr(t))if(!(Ba(l)&&l.kind!=="testid")&&!(o.length&&l.kind==="css"&&/\d/.test(
-l.css)&&ue(t))){if(zr(t,n([l])))return c;o.push([c,l])}let[r,s]=[h(t),We(CSS.escape(t.localName$))],i=[`role=${r}`,{kind:"role",role:r,name:null,exact:!1,states:[]}],
-a=[...o,...v(r)?[i]:[],s];for(let[c,...l]of[...ud(t)].slice(0,ld))for(let[f,...u]of a)if(zr(t,n([...l,...u])))return`${c} >> ${f}`;for(let[c,...l]of a){let f=n(
+let a=h(o);if(pd.test(a)){let c=C(o)||null,l=`role=${a}${c?`[name=${JSON.stringify(c)}]`:""}`;(c||a.endsWith("dialog"))&&(yield[l,{kind:"role",role:a,name:c,exact:!0,
+states:[]}])}i&&/^[\w-]+$/.test(i)&&(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),s&&/^[a-z][a-z_-]*$/i.test(s)&&(yield De(`#${s}`))}}function be(t,e=new U(
+document)){let n=c=>rt({parts:c,starts:[0],strict:!1},e).matches$,o=[];for(let[c,l]of Ur(t))if(!(Ba(l)&&l.kind!=="testid")&&!(o.length&&l.kind==="css"&&/\d/.test(
+l.css)&&de(t))){if(Yr(t,n([l])))return c;o.push([c,l])}let[r,s]=[h(t),De(CSS.escape(t.localName$))],i=[`role=${r}`,{kind:"role",role:r,name:null,exact:!1,states:[]}],
+a=[...o,...v(r)?[i]:[],s];for(let[c,...l]of[...md(t)].slice(0,dd))for(let[f,...u]of a)if(Yr(t,n([...l,...u])))return`${c} >> ${f}`;for(let[c,...l]of a){let f=n(
 l).findIndex(u=>u.element===t);if(f>=0)return`${c} >> nth=${f}`}return s[0]}function Ga({query:t,matches$:e,page:n},o,r){let s=t.parts.findLastIndex(f=>f.kind!==
 "nth"),i=t.parts[s];if(i.kind==="css"&&i.paths.some(f=>f.at(-1)?.texts.length))return!1;let a=Ba(i)&&(i.kind!=="role"||i.name!==null),c=t.parts.with(s,{...i,exact:!0}),
-l=a?rt({...t,parts:c},n).matches$:e;return r?zr(o,l):l.some(f=>f.element===o)}function Va({node:t}){let e=Y(t);return e&&ge(e)}function ja({point:t}){let e=H(t);
+l=a?rt({...t,parts:c},n).matches$:e;return r?Yr(o,l):l.some(f=>f.element===o)}function Va({node:t}){let e=Y(t);return e&&be(e)}function ja({point:t}){let e=H(t);
 if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=at().find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){
 let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-
 e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(c.paddingTop)}}}let o=b(e,a=>v(h(a)));if(o)return h(o)==="sl\
-ider"?null:{selector:ge(o)};let r=!e.childElementCount&&pt(e)&&!e.matches$("html, body"),s=r?e:b(e,a=>bn(a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;
-return s&&!i?{selector:ge(s)}:null}var dd=80,za=30,Ua="input:not([type=hidden i]), select, textarea",pd=/^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
-function Ya(t){let e=t instanceof HTMLInputElement&&h(t)==="textbox"&&t.type;return`${h(t)||t.localName$}${e&&e!=="text"?` ${e}`:""}`}function md(t){let e=t.matches$(
+ider"?null:{selector:be(o)};let r=!e.childElementCount&&pt(e)&&!e.matches$("html, body"),s=r?e:b(e,a=>xn(a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;
+return s&&!i?{selector:be(s)}:null}var hd=80,za=30,Ua="input:not([type=hidden i]), select, textarea",gd=/^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
+function Ya(t){let e=t instanceof HTMLInputElement&&h(t)==="textbox"&&t.type;return`${h(t)||t.localName$}${e&&e!=="text"?` ${e}`:""}`}function bd(t){let e=t.matches$(
 "[type=radio i], [type=checkbox i], button")?"name value":"name";for(let n of["data-testid",e,"id","href"]){let o=n.split(" ").map(s=>t.getAttribute$(s)??""),r=o.
-join(" ").trim();if(o[0]&&/^[\p{L}/_][^\d?]{0,60}$/u.test(r))return`${n.split(" ")[0]}=${r}`}return""}function Yr(t,e,n=e.indexOf(t)){let o=t.matches$(Ua)?Ua:CSS.
-escape(t.localName$),r=i=>{let a=n+i;for(;e[a]&&!e[a].matches$(o);)a+=i;return e[a]?S(Z(e[a]),za):""},s=S(Z(t),dd);return{role:Ya(t),name:s,key:md(t),row:ue(t),
-after:r(-1),before:r(1)}}var Xa=t=>new Set(t.toLowerCase().match(/[\p{L}\p{N}]+/gu));function Ka(t,e){return[...e].filter(o=>!t.has(o)).some(o=>pd.test(o)||[...t].
-some(r=>r.length>2&&o.endsWith(r)))}function hd(t,e){let[n,o]=[Xa(t.name),Xa(e.name)],r=!!e.name&&e.name===t.name,s=[t.after,t.before].includes(S(e.name,za));if(e.
+join(" ").trim();if(o[0]&&/^[\p{L}/_][^\d?]{0,60}$/u.test(r))return`${n.split(" ")[0]}=${r}`}return""}function qr(t,e,n=e.indexOf(t)){let o=t.matches$(Ua)?Ua:CSS.
+escape(t.localName$),r=i=>{let a=n+i;for(;e[a]&&!e[a].matches$(o);)a+=i;return e[a]?S(Z(e[a]),za):""},s=S(Z(t),hd);return{role:Ya(t),name:s,key:bd(t),row:de(t),
+after:r(-1),before:r(1)}}var Xa=t=>new Set(t.toLowerCase().match(/[\p{L}\p{N}]+/gu));function Ka(t,e){return[...e].filter(o=>!t.has(o)).some(o=>gd.test(o)||[...t].
+some(r=>r.length>2&&o.endsWith(r)))}function xd(t,e){let[n,o]=[Xa(t.name),Xa(e.name)],r=!!e.name&&e.name===t.name,s=[t.after,t.before].includes(S(e.name,za));if(e.
 row!==t.row||e.name&&s||Ka(n,o)||Ka(o,n))return 0;let i=[...n].filter(f=>o.has(f)).length,a=i>0&&i/(n.size+o.size-i)>=.5,c=!!t.key&&e.key===t.key,l=e.after===t.
 after&&e.before===t.before;return Number(r)+Number(a)+Number(c)+Number(l)}function qa({traits:t}){let e=new U(document),o=e.elements.flatMap((r,s)=>Ya(r)!==t.role||
-!(k(r)||ut(r).length)?[]:[{element:r,signs:hd(t,Yr(r,e.elements,s))}]).filter(({signs:r})=>r>=2);return o.length===1?ge(o[0].element,e):null}var gd=new Set(["script","noscript","base","meta"]),bd=500,xd=2e5,wd=12e6,yd="\u2022\u2022\u2022\u2022\u2022\u2022\u2022\u2022",Jr=new WeakMap,Qa=t=>Jr.get(t)??
+!(k(r)||ut(r).length)?[]:[{element:r,signs:xd(t,qr(r,e.elements,s))}]).filter(({signs:r})=>r>=2);return o.length===1?be(o[0].element,e):null}var wd=new Set(["script","noscript","base","meta"]),yd=500,Od=2e5,Sd=12e6,Ed="\u2022\u2022\u2022\u2022\u2022\u2022\u2022\u2022",Qr=new WeakMap,Qa=t=>Qr.get(t)??
 null,Ja=t=>Array.from(t.cssRules,e=>e.cssText).join(`
-`);function Od(t){let e=t instanceof HTMLInputElement||t instanceof HTMLTextAreaElement,n=t.matches$("canvas, iframe, frame")?t.getBoundingClientRect$():void 0;
-return{value_:e?P(t)?t.value&&yd:t.value:void 0,checked_:t.matches$("input[type=checkbox i], input[type=radio i]")?t.matches$(":checked"):void 0,selected_:t instanceof
+`);function kd(t){let e=t instanceof HTMLInputElement||t instanceof HTMLTextAreaElement,n=t.matches$("canvas, iframe, frame")?t.getBoundingClientRect$():void 0;
+return{value_:e?P(t)?t.value&&Ed:t.value:void 0,checked_:t.matches$("input[type=checkbox i], input[type=radio i]")?t.matches$(":checked"):void 0,selected_:t instanceof
 HTMLOptionElement?t.selected:void 0,scroll_top_:t.scrollTop||void 0,scroll_left_:t.scrollLeft||void 0,popover_open_:t.matches$(":popover-open")||void 0,dialog_open_:t.matches$(
 "dialog:modal")?"modal":void 0,current_src__:t instanceof HTMLImageElement&&t.currentSrc||void 0,bounding_rect__:n&&JSON.stringify({left:n.left,top:n.top,right:n.
-right,bottom:n.bottom})}}var qr=class{constructor(e){this.frameIds=new Map(e.map(({frame:n,owner:o})=>[o,n])),this.nodes=[],this.characters=0,this.passwords=[],
+right,bottom:n.bottom})}}var Jr=class{constructor(e){this.frameIds=new Map(e.map(({frame:n,owner:o})=>[o,n])),this.nodes=[],this.characters=0,this.passwords=[],
 this.customElements=new Set,this.bodyAttributes=[]}open(e,n,o){let r=[n,o,0];this.nodes.push(r);for(let[,s]of o)this.characters+=s.length;return e&&e[2]++,r}text(e,n){
 this.nodes.push(n),this.characters+=n.length,e[2]++}attributesOf(e){let n=new Map(Element.prototype.getAttributeNames.call(e).map(o=>[o,e.getAttribute$(o)??""]));
 n.delete("integrity"),e.matches$("dialog:modal")&&n.delete("open"),e.matches$("iframe, frame")&&(n.delete("srcdoc"),n.set("src",this.frameIds.has(e)?`/snapshot/${this.
-frameIds.get(e)}`:"")),P(e)&&(n.delete("value"),this.passwords.push(e.value));for(let[o,r]of Object.entries(Od(e)))r!==void 0&&n.set(`__playwright_${o}`,`${r}`);
-return[...n]}element(e,n,o){let r=e.localName$;if(gd.has(r)||Ct(e)||e.matches$("link:not([rel~=stylesheet i])"))return;Jr.set(e,this.nodes.length);let s=this.open(
+frameIds.get(e)}`:"")),P(e)&&(n.delete("value"),this.passwords.push(e.value));for(let[o,r]of Object.entries(kd(e)))r!==void 0&&n.set(`__playwright_${o}`,`${r}`);
+return[...n]}element(e,n,o){let r=e.localName$;if(wd.has(r)||Ct(e)||e.matches$("link:not([rel~=stylesheet i])"))return;Qr.set(e,this.nodes.length);let s=this.open(
 n,e instanceof HTMLElement?r.toUpperCase():r,this.attributesOf(e));if(e===document.body&&(this.bodyAttributes=s[1]),e===document.head&&this.open(s,"BASE",[["hre\
 f",document.baseURI]]),r.includes("-")&&e.matches$(":defined")&&this.customElements.add(r),e instanceof HTMLStyleElement){let a=e.textContent?.trim();return this.
-text(s,e.sheet&&!e.sheet.disabled?a||Ja(e.sheet):"")}if(o===bd||e.matches$("textarea, iframe"))return;let i=D(e);if(i){let a=this.open(s,"TEMPLATE",[["__playwri\
+text(s,e.sheet&&!e.sheet.disabled?a||Ja(e.sheet):"")}if(o===yd||e.matches$("textarea, iframe"))return;let i=D(e);if(i){let a=this.open(s,"TEMPLATE",[["__playwri\
 ght_shadow_root_","open"]]);this.children(i,a,o+1),this.adoptedStyles(i,a)}this.children(e,s,o+1),e===document.documentElement&&this.adoptedStyles(document,s)}children(e,n,o){
-for(let r=e.firstChild$;r;r=r.nextSibling$){if(this.nodes.length>xd||this.characters>wd)return;r instanceof Text?this.text(n,r.data):r instanceof Element&&this.
+for(let r=e.firstChild$;r;r=r.nextSibling$){if(this.nodes.length>Od||this.characters>Sd)return;r instanceof Text?this.text(n,r.data):r instanceof Element&&this.
 element(r,n,o)}}adoptedStyles(e,n){for(let o of e.adoptedStyleSheets)this.open(n,"TEMPLATE",[["__playwright_style_sheet_",Ja(o)]])}};function Za(t){if(!document.
-documentElement)return null;let e=new qr(t);return Jr=new WeakMap,e.element(document.documentElement,null,0),e.customElements.size&&e.bodyAttributes.push(["__pl\
+documentElement)return null;let e=new Jr(t);return Qr=new WeakMap,e.element(document.documentElement,null,0),e.customElements.size&&e.bodyAttributes.push(["__pl\
 aywright_custom_elements__",[...e.customElements].join()]),{nodes:e.nodes,url:location.href,doctype:document.doctype?.name??"",viewport:[innerWidth,innerHeight],
-frames:t.map(({frame:n})=>n),passwords:e.passwords}}var Qr=3,Sd=6,Ed=300,kd="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",Td=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function xn(t){
+frames:t.map(({frame:n})=>n),passwords:e.passwords}}var Zr=3,Td=6,Md=300,vd="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",Ld=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function wn(t){
 return[...t.children].map(o=>({element:o,box:o.getBoundingClientRect$()})).filter(({element:o,box:r})=>r.height>0&&(/\S/.test(o.textContent)||o.querySelector$("\
-img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function Md(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
-Qr)return!1;let o=r=>r?.getAttribute$("style")??"";return nr.test(o(n))||n.matches$(kd)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>Td.
-test(o(r)))}function vd(t){let e=xn(t);if(e.length<Qr||$(t)||!T(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
+img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function Cd(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
+Zr)return!1;let o=r=>r?.getAttribute$("style")??"";return or.test(o(n))||n.matches$(vd)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>Ld.
+test(o(r)))}function Id(t){let e=wn(t);if(e.length<Zr||$(t)||!T(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
 r=b(t,f=>f.scrollHeight>f.clientHeight+1&&getComputedStyle(f).overflowY!=="visible"&&!f.matches$("html, body"))??document.scrollingElement??document.documentElement,
-s=0,i=t.textContent.length+Ed;for(let f=t,u=0;f&&u<Sd&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:O(f);let a=n/
-e.length;if(s-n<Qr*a||s<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=Zr(t.closest$("[aria-rowcount]"))||Number(
+s=0,i=t.textContent.length+Md;for(let f=t,u=0;f&&u<Td&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:O(f);let a=n/
+e.length;if(s-n<Zr*a||s<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=ts(t.closest$("[aria-rowcount]"))||Number(
 e[0].element.getAttribute$("aria-setsize")),l=c>e.length?c:`about ${Math.round(s/a)}`;return{element:t,notice:`${e.length} of ${l} rows`,scroller:r,editor:null}}
-function Zr(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
-index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function Ld(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
+function ts(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
+index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function Ad(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
 c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria-rowindex"),[r,s]=[n("[aria-colindex]","aria-colindex"),Number(t.getAttribute$("\
-aria-colcount"))];return[e&&o>0&&`${Zr(t)-o} of ${Zr(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
-element:t,notice:a,scroller:null,editor:null}]:[])}function wn(t){if(ae(t)!==null)return!1;let[e,n]=[yt(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
-1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function De(t){let e=[t,...M(t).elements],n=e.
-filter(Md).flatMap(s=>vd(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&T(s)),r=[$(t)??[],ie(t)].flat().filter(s=>T(s.root)&&wn(s));return[...n,...o.flatMap(
-s=>Ld(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${yt(s).length} of an editor's lines`,scroller:null,editor:s}))]}function Be(t){
-return[...new Set(t.map(e=>e.notice))]}var tc=["focus","blur","focusin","focusout"],Cd=39;function ts({root:t},e,n){let o=navigator.userAgent.includes("Macintosh")?"metaKey":"ctrlKey",r=new KeyboardEvent(
-"keydown",{keyCode:e,[o]:n,bubbles:!0,cancelable:!0});return!t.dispatchEvent(r)}function Id(t){if(!ts(t,65,!0))return null;let e=new DataTransfer;return t.input.
-dispatchEvent(new ClipboardEvent("copy",{clipboardData:e,cancelable:!0})),ts(t,85,!0)||ts(t,Cd,!1),e.getData("text/plain")||null}function ec(t){let e=yt(t);if(e.
+aria-colcount"))];return[e&&o>0&&`${ts(t)-o} of ${ts(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
+element:t,notice:a,scroller:null,editor:null}]:[])}function yn(t){if(ce(t)!==null)return!1;let[e,n]=[yt(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
+1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function Be(t){let e=[t,...M(t).elements],n=e.
+filter(Cd).flatMap(s=>Id(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&T(s)),r=[$(t)??[],ae(t)].flat().filter(s=>T(s.root)&&yn(s));return[...n,...o.flatMap(
+s=>Ad(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${yt(s).length} of an editor's lines`,scroller:null,editor:s}))]}function Fe(t){
+return[...new Set(t.map(e=>e.notice))]}var tc=["focus","blur","focusin","focusout"],Nd=39;function es({root:t},e,n){let o=navigator.userAgent.includes("Macintosh")?"metaKey":"ctrlKey",r=new KeyboardEvent(
+"keydown",{keyCode:e,[o]:n,bubbles:!0,cancelable:!0});return!t.dispatchEvent(r)}function Rd(t){if(!es(t,65,!0))return null;let e=new DataTransfer;return t.input.
+dispatchEvent(new ClipboardEvent("copy",{clipboardData:e,cancelable:!0})),es(t,85,!0)||es(t,Nd,!1),e.getData("text/plain")||null}function ec(t){let e=yt(t);if(e.
 length===1&&!e[0].text&&e[0].box.top<=t.content.getBoundingClientRect$().top)return"";let[n,{input:o}]=[N(),t];if(!(o instanceof HTMLElement))return null;let r=s=>s.
-composedPath().includes(o)||s.stopImmediatePropagation();for(let s of tc)addEventListener(s,r,!0);try{return o.focus({preventScroll:!0}),N()===o?Id(t):null}finally{
-n!==o&&o.blur(),n instanceof HTMLElement&&n.focus({preventScroll:!0});for(let s of tc)removeEventListener(s,r,!0)}}var Ad=400;async function Fe(t,e){return(Se(t)?ec(t):null)??Nd(t,e)}async function Nd(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().
+composedPath().includes(o)||s.stopImmediatePropagation();for(let s of tc)addEventListener(s,r,!0);try{return o.focus({preventScroll:!0}),N()===o?Rd(t):null}finally{
+n!==o&&o.blur(),n instanceof HTMLElement&&n.focus({preventScroll:!0});for(let s of tc)removeEventListener(s,r,!0)}}var _d=400;async function Ge(t,e){return(Ee(t)?ec(t):null)??Hd(t,e)}async function Hd(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().
 top,[o,r]=[n(),new Map],s=1;async function i(c){let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(
-new WheelEvent("wheel",d));let p=l;return await Ee(()=>p===(p=n())&&p!==l,Ad),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().
+new WheelEvent("wheel",d));let p=l;return await ke(()=>p===(p=n())&&p!==l,_d),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().
 top;for(let{box:l,text:f}of yt(t))r.set(Math.round(l.top-c),f)}while(performance.now()<e&&await i(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<
 4&&Math.abs(n()-o)>=1;c++)await i(o);return a?[...r.values()].join(`
 `):null}function nc(t){return[t,...M(t).elements].some(e=>!D(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
-height>0))}function es(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:ie(t),o=$(t)??(n.
-length===1&&j(t)===null?n[0]:null);if(o){let a=Se(o)||wn(o);return{done:{value:j(o.input),checked:null,isPartial:a}}}let r=j(t)===null?ot(t,e):t;if(!r)return{refused:"\
+height>0))}function ns(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:ae(t),o=$(t)??(n.
+length===1&&j(t)===null?n[0]:null);if(o){let a=Ee(o)||yn(o);return{done:{value:j(o.input),checked:null,isPartial:a}}}let r=j(t)===null?ot(t,e):t;if(!r)return{refused:"\
 has no value; use get_text"};let s=X(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(
-r.value):j(r),checked:s===null?null:s===!0,isPartial:!1}}}var Rd=t=>t.firstChild$!==null&&getComputedStyle(t).textTransform!=="none";function oc(t,{withText:e,withValue:n,
-attribute:o}){let[r,s]=[nt(t),hn(t)],i=n?es(t):null,a=s&&X(s);return{text:e?Jt(t):null,isRecased:e&&[t,...M(t).elements].some(Rd),value:i&&"done"in i?i.done:null,
+r.value):j(r),checked:s===null?null:s===!0,isPartial:!1}}}var $d=t=>t.firstChild$!==null&&getComputedStyle(t).textTransform!=="none";function oc(t,{withText:e,withValue:n,
+attribute:o}){let[r,s]=[nt(t),gn(t)],i=n?ns(t):null,a=s&&X(s);return{text:e?Jt(t):null,isRecased:e&&[t,...M(t).elements].some($d),value:i&&"done"in i?i.done:null,
 attribute:o===null?null:t.getAttribute$(o),checked:a===null?null:a===!0,enabled:!tt(r),isSecret:[r,...n?t.querySelectorAll$("input"):[]].some(P)}}function rc(t,e){
-return Fe($(t)??ie(t)[0],performance.now()+e)}function ns(t){let{elements:e,roots:n}=M(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&P(a)).map(a=>a.
+return Ge($(t)??ae(t)[0],performance.now()+e)}function os(t){let{elements:e,roots:n}=M(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&P(a)).map(a=>a.
 outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,s=r.lastIndexOf("</");return(s<0||!n.length?t.outerHTML:r.slice(0,s)+t.getHTML(
-{shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var _d=600,F=class extends Error{},sc=null,ic=0;function Ge(t){sc=t}async function ac({hasLanded:t,timeMs:e}){ic=performance.now()+e-_d;try{let n=await sc?.next(
+{shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var Pd=600,F=class extends Error{},sc=null,ic=0;function Ve(t){sc=t}async function ac({hasLanded:t,timeMs:e}){ic=performance.now()+e-Pd;try{let n=await sc?.next(
 t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof F)return{kind:"refused",problem:n.message};
-throw n}}function yn(){return performance.now()<ic}async function I(t,e){let n=performance.now()+e;for(let o=0;;o++){et();let r=t();if(r||o>=3&&(performance.now()>
-n||!yn()))return r;await St()}}async function z(){await St(),et()}async function*Ve(t,e){return yield{kind:"click",node:B(t),purpose:e}}async function*vt(t,e){let n=t&&
-!w(t,N())?Bt(t):null;if(n)throw new F("blocked"in n?n.blocked:n.refused);if(me(J()),Dt(t??document.documentElement),!(yield e))throw new F("lost the focus befor\
-e a key arrived")}function mt(t,e,n=1){return vt(t,{kind:"press",key:e,count:n})}async function*On(t,e,n){t.select(),yield*e?vt(t,{kind:"insert",text:e}):mt(t,"Backspace"),n!=="stays"&&t.blur(),await z(),n==="returns"&&t.focus({preventScroll:!0}),
-await z();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var Hd=500,$d=3e3,Pd=3e3,Wd=10;function rs(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=Wd||t.offsetHeight<=2||!T(t)&&K(t)!==null:!1}function Dd(t,e){
+throw n}}function On(){return performance.now()<ic}async function I(t,e){let n=performance.now()+e;for(let o=0;;o++){et();let r=t();if(r||o>=3&&(performance.now()>
+n||!On()))return r;await St()}}async function z(){await St(),et()}async function*je(t,e){return yield{kind:"click",node:B(t),purpose:e}}async function*vt(t,e){let n=t&&
+!w(t,N())?Bt(t):null;if(n)throw new F("blocked"in n?n.blocked:n.refused);if(he(J()),Dt(t??document.documentElement),!(yield e))throw new F("lost the focus befor\
+e a key arrived")}function mt(t,e,n=1){return vt(t,{kind:"press",key:e,count:n})}async function*Sn(t,e,n){t.select(),yield*e?vt(t,{kind:"insert",text:e}):mt(t,"Backspace"),n!=="stays"&&t.blur(),await z(),n==="returns"&&t.focus({preventScroll:!0}),
+await z();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var Wd=500,Dd=3e3,Bd=3e3,Fd=10;function ss(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=Fd||t.offsetHeight<=2||!T(t)&&K(t)!==null:!1}function Gd(t,e){
 let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(N()??t).dispatchEvent(
-o)}async function*cc(t,e,n){let o=$(t),r=!o&&rs(t)?K(t)??O(t):null,s=()=>(r?Jt(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":fo(t)};yield*mt(t,n?"Con\
-trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await z(),n?e?Dd(t,e)||(yield*vt(t,{kind:"insert",text:e})):yield*mt(t,"Backspace"):
-yield*vt(t,{kind:"keys",text:e}),await z(),await I(()=>s()!==i||!Zt(s(),!1,a),$d);let c=()=>o!==null&&(Se(o)||n&&wn(o));await I(()=>!Zt(s(),!1,a)||c(),Hd);let l=o&&
-c()?yn()?await Fe(o,performance.now()+Pd):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=Zt(l,P(t),a);if(f&&s()===i)throw new F(
-"ignored the text. It may be read-only");return{value:P(t)?null:S(l,1e3),remark:f}}var Bd=300,Fd=3e3,Gd=12,Vd=12;function $t(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(R(t,`aria-value${e}`)??""))}function lc(t,e){
+o)}async function*cc(t,e,n){let o=$(t),r=!o&&ss(t)?K(t)??O(t):null,s=()=>(r?Jt(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":uo(t)};yield*mt(t,n?"Con\
+trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await z(),n?e?Gd(t,e)||(yield*vt(t,{kind:"insert",text:e})):yield*mt(t,"Backspace"):
+yield*vt(t,{kind:"keys",text:e}),await z(),await I(()=>s()!==i||!Zt(s(),!1,a),Dd);let c=()=>o!==null&&(Ee(o)||n&&yn(o));await I(()=>!Zt(s(),!1,a)||c(),Wd);let l=o&&
+c()?On()?await Ge(o,performance.now()+Bd):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=Zt(l,P(t),a);if(f&&s()===i)throw new F(
+"ignored the text. It may be read-only");return{value:P(t)?null:S(l,1e3),remark:f}}var Vd=300,jd=3e3,Ud=12,Xd=12;function $t(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(R(t,`aria-value${e}`)??""))}function lc(t,e){
 let[n,o,r]=[e.trim()?Number(e):NaN,$t(t,"min"),$t(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
 0} to ${t.max||100} in steps of ${t.step||1}`;return i.valueAsNumber===n?null:`takes only a number in its range, ${a}`}let s=Number.isNaN(o+r)?"":` in its range\
-, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function jd(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
+, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function Kd(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
 n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await z())}async function*fc(t,e){let n=$t(
 t,"now"),o=()=>e-$t(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[$t(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
-Math.round(Math.abs(o()/f)):1;if(p>Fd)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*mt(t,l[d?0:1],p),await I(()=>!Object.
-is($t(t,"now"),u),Bd),r()||await z(),($t(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await jd(t,e):!r()&&[$t(t,"min"),$t(t,"max")].includes(
+Math.round(Math.abs(o()/f)):1;if(p>jd)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*mt(t,l[d?0:1],p),await I(()=>!Object.
+is($t(t,"now"),u),Vd),r()||await z(),($t(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await Kd(t,e):!r()&&[$t(t,"min"),$t(t,"max")].includes(
 e)&&(yield*s(["End","Home"])),Number.isNaN(o())&&(yield*s(["ArrowUp"]));let[i,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*s(i)),!r()&&!a&&(a=yield*s(i=["Arr\
-owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Vd){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
-l<Gd&&(yield*s(i,a));l++);let c=$t(t,"now");if(!r()&&!a&&Object.is(c,n))throw new F("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
-`its value is now "${c}", the nearest that it takes`}}var Ud=8,Xd=300,Kd=/^\s*\d{4}-\d\d-\d\d/,Eo=t=>t instanceof HTMLInputElement?t.value:y(t.textContent);function ss(t,e){let n=i=>h(i)==="spinbutton"&&k(i),o=n(t);
+owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Xd){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
+l<Ud&&(yield*s(i,a));l++);let c=$t(t,"now");if(!r()&&!a&&Object.is(c,n))throw new F("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
+`its value is now "${c}", the nearest that it takes`}}var zd=8,Yd=300,qd=/^\s*\d{4}-\d\d-\d\d/,ko=t=>t instanceof HTMLInputElement?t.value:y(t.textContent);function is(t,e){let n=i=>h(i)==="spinbutton"&&k(i),o=n(t);
 if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?b(t,i=>h(i)==="group"):t.matches$("input[aria-hidden=true]")?O(t):
-t,s=r?.firstElementChild||r?.shadowRoot$?M(r).elements.filter(n):[];return s.length>1&&s.length<=Ud?s:[]}function zd(t){let e=`${t.getAttribute$("data-type")} ${C(
-t).split(",")[0]} ${Eo(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
-exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Yd(t,e){let[n,o]=[t.map(zd),[...e.match(/\d+/g)??[]]],r=Kd.test(e)&&n.
+t,s=r?.firstElementChild||r?.shadowRoot$?M(r).elements.filter(n):[];return s.length>1&&s.length<=zd?s:[]}function Jd(t){let e=`${t.getAttribute$("data-type")} ${C(
+t).split(",")[0]} ${ko(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
+exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Qd(t,e){let[n,o]=[t.map(Jd),[...e.match(/\d+/g)??[]]],r=qd.test(e)&&n.
 includes("year")?o.splice(0,3):[],s=n.map(c=>c==="half"?"":r[["year","month","day"].indexOf(c)]??o.shift());if(o.length||s.some(c=>c===void 0))throw new F(`has \
 the parts ${n.map(c=>c||"number").join(", ")}; give a number for each`);let[i,a]=[n.indexOf("half"),n.indexOf("hour")];return i>=0&&(s[i]=/([ap])\.?m/i.exec(e)?.[1].
-toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*is(t,e){let n=e.trim()?Yd(t,e):[];for(let[
-a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(Eo(c));l--)yield*mt(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&N()!==c)break;l===0&&
-c instanceof HTMLInputElement&&c.select(),yield*vt(c,{kind:"keys",text:f}),await z()}}let o=(a,c)=>{let[l,f]=[Eo(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
-l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await I(()=>t.every(o),Xd),s=b(t[0],a=>a.contains$(t[t.length-
-1])),i=t[0].localName$==="input"?t.map(Eo).join(" "):y(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*uc(t,e){
-let n=Re(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
-i.select(),yield*vt(i,{kind:"keys",text:a}),o&&await po(i)}await z();let[r,s]=[n.map(i=>i.value).join(""),P(t)];return{value:s?null:r,remark:Zt(r,s,{text:e,how:"\
-in_parts"})}}var qd=4;function dc(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Jd(t,e){
-if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=b(t,s=>++n>qd||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
-"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function Qd(t,{text:e,replace:n,atOnce:o,
-byKeys:r}){let s=ss(nt(t),e);if(s.length)return{control:s[0],routine:is(s,e)};let i=t.matches$("html, body")?[]:ie(t),a=$(nt(t))??(i.length===1?i[0]:null),c=a?.
-input??mo(t),l=c&&!dc(c)?null:c??ot(t,dc);if(l){let d=lc(l,e);return d?{control:l,refused:d}:{control:l,routine:fc(l,Number(e))}}let f=nt(t);return!c&&f.matches$(
+toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*as(t,e){let n=e.trim()?Qd(t,e):[];for(let[
+a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(ko(c));l--)yield*mt(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&N()!==c)break;l===0&&
+c instanceof HTMLInputElement&&c.select(),yield*vt(c,{kind:"keys",text:f}),await z()}}let o=(a,c)=>{let[l,f]=[ko(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
+l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await I(()=>t.every(o),Yd),s=b(t[0],a=>a.contains$(t[t.length-
+1])),i=t[0].localName$==="input"?t.map(ko).join(" "):y(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*uc(t,e){
+let n=_e(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
+i.select(),yield*vt(i,{kind:"keys",text:a}),o&&await mo(i)}await z();let[r,s]=[n.map(i=>i.value).join(""),P(t)];return{value:s?null:r,remark:Zt(r,s,{text:e,how:"\
+in_parts"})}}var Zd=4;function dc(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function tp(t,e){
+if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=b(t,s=>++n>Zd||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
+"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function ep(t,{text:e,replace:n,atOnce:o,
+byKeys:r}){let s=is(nt(t),e);if(s.length)return{control:s[0],routine:as(s,e)};let i=t.matches$("html, body")?[]:ae(t),a=$(nt(t))??(i.length===1?i[0]:null),c=a?.
+input??ho(t),l=c&&!dc(c)?null:c??ot(t,dc);if(l){let d=lc(l,e);return d?{control:l,refused:d}:{control:l,routine:fc(l,Number(e))}}let f=nt(t);return!c&&f.matches$(
 "button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it opens":"us\
-e select"}`}:c?a||r||rs(c)||Reflect.get(c,"editContext")?{control:c,routine:cc(c,e,n)}:o?c instanceof HTMLInputElement?Jd(c,e)?{control:c,routine:On(c,e,"return\
-s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:On(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&Re(c).length>1?{control:c,routine:uc(
-c,e)}:null:h(c)==="spinbutton"?{control:c,routine:is([c],e)}:null:null:null}function pc(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
-null:Qd(t,o);if(!r)return Pr(t,e,n);let{control:s}=r;if(n(ss(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
-if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Bt(s);return i||(o.origins&&Wr(s),Ge(r.routine),
-{done:{kind:"routine",password:P(s)}})}var Zd=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/,tp='.checked, .is-checked, [data-state=checked], [data-checked=true], [data-checked=""]',mc=":is(svg,\
- i):is([class*=check i], [data-icon*=check], [data-testid*=check i])",as=new WeakSet;function Sn(t,e=()=>!1){let n=new Map;return V(t,"seen",{element:({element:o})=>o===
-t||!e(o),text(o,{sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(
-([o,r])=>({element:o,text:y(r)})).filter(({text:o})=>/[^\s\u00d7\u2715\u2713\u2714\u25be\u25bc,]/.test(o))}function ko(t){let e=Sn(t).map(n=>n.text);return{element:t,label:e.join(
-" ")||C(t),parts:e}}function En(t,e){let[n,o]=[y(e),y(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>C(s)===n,({element:s})=>["value","data-value"].
-some(i=>s.getAttribute$(i)===e),({label:s})=>s.toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??
-t.find(i),void 0)}function cs(t){let e=h(t)==="option"?null:t.closest$("a, li, [data-value]");return e&&!e.querySelector$("a, li, [data-value]")?e:t}function To(t){
-let e=cs(t);if(X(e)!==null)return!1;if(e.matches$(tp))return!0;let[n,o]=[e.querySelector$(mc),e.parentElement$];return!n||!o?!1:(!as.has(o)&&[...o.querySelectorAll$(
-mc)].some(r=>!T(r))&&as.add(o),as.has(o)&&T(n))}function Gt(t){let e=X(t)===null?t.querySelector$("input, [aria-checked]"):t;return R(t,"aria-selected")==="true"||
-(e?X(e)===!0:To(t))}function je(t){return M(t).elements.filter(e=>Zd.test(h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&T(e))}var gt=700,ep=3;async function ne(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return En(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
+e select"}`}:c?a||r||ss(c)||Reflect.get(c,"editContext")?{control:c,routine:cc(c,e,n)}:o?c instanceof HTMLInputElement?tp(c,e)?{control:c,routine:Sn(c,e,"return\
+s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:Sn(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&_e(c).length>1?{control:c,routine:uc(
+c,e)}:null:h(c)==="spinbutton"?{control:c,routine:as([c],e)}:null:null:null}function pc(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
+null:ep(t,o);if(!r)return Wr(t,e,n);let{control:s}=r;if(n(is(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
+if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Bt(s);return i||(o.origins&&Dr(s),Ve(r.routine),
+{done:{kind:"routine",password:P(s)}})}var np=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/,mc="a, li, [data-value]",op='.checked, .is-checked, [data-state=checked], [data-checked=true], [data-\
+checked=""]',hc=":is(svg, i):is([class*=check i], [data-icon*=check], [data-testid*=check i])",cs=new WeakSet;function En(t,e=()=>!1){let n=new Map;return V(t,"\
+seen",{element:({element:o})=>o===t||!e(o),text(o,{sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(
+r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,text:y(r)})).filter(({text:o})=>/[^\s\u00d7\u2715\u2713\u2714\u25be\u25bc,]/.test(o))}function To(t){let e=En(t).map(n=>n.text);
+return{element:t,label:e.join(" ")||C(t),parts:e}}function kn(t,e){let[n,o]=[y(e),y(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>C(s)===n,({element:s})=>[
+"value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===
+o)].reduce((s,i)=>s??t.find(i),void 0)}function ls(t){let e=h(t)==="option"?null:t.closest$(mc);return e&&!e.querySelector$(mc)?e:t}function Mo(t){let e=ls(t);if(X(
+e)!==null)return!1;if(e.matches$(op))return!0;let[n,o]=[e.querySelector$(hc),e.parentElement$];return!n||!o?!1:(!cs.has(o)&&[...o.querySelectorAll$(hc)].some(r=>!T(
+r))&&cs.add(o),cs.has(o)&&T(n))}function Gt(t){let e=X(t)===null?t.querySelector$("input, [aria-checked]"):t;return R(t,"aria-selected")==="true"||(e?X(e)===!0:
+Mo(t))}function Ue(t){return M(t).elements.filter(e=>np.test(h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&T(e))}var gt=700,rp=3;async function ne(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return kn(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
 null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=b(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
-if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&yn()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
+if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&On()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
 await z(),u&&await I(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
-top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*be(t,e,n=!1){let o=e;for(let r=0;o&&
-r<ep;r++){if(tt(o.element))throw new F(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*Ve(o.element,n?"addition":"choice"))return;o=await I(()=>En(
-t.choices(),e.label),gt)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var np="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",op=160,rp=5,hc=60;function sp(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
-o);return T(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<rp&&!e(n);o++){let r=O(n);if(!r||r.matches$(
-"html, body, form")||r.getBoundingClientRect$().height>op||[...r.querySelectorAll$(np)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var Mo=class{constructor(e){
-this.trigger=e,this.box=sp(e),this.others=new Set(this.isExpanded()?[]:je(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
+top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*xe(t,e,n=!1){let o=e;for(let r=0;o&&
+r<rp;r++){if(tt(o.element))throw new F(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*je(o.element,n?"addition":"choice"))return;o=await I(()=>kn(
+t.choices(),e.label),gt)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var sp="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",ip=160,ap=5,gc=60;function cp(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
+o);return T(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<ap&&!e(n);o++){let r=O(n);if(!r||r.matches$(
+"html, body, form")||r.getBoundingClientRect$().height>ip||[...r.querySelectorAll$(sp)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var vo=class{constructor(e){
+this.trigger=e,this.box=cp(e),this.others=new Set(this.isExpanded()?[]:Ue(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
 for(let{type:o,target:r,addedNodes:s}of n)for(let i of o==="childList"?[r,...s]:[r])this.changed.add(i)});for(let n of new Set([document,W(e)]))this.observer.observe(
 n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$("[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){
 return this.bearers().some(e=>R(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
@@ -660,230 +660,230 @@ o)?.split(/\s+/)??[]).flatMap(o=>W(e).getElementById(o)??[]),...e.ariaControlsEl
 o=b(e,r=>w(r,this.trigger)||n(r)&&T(r));return o&&!w(o,this.trigger)?o:null}layers(){let e=this.controlled().flatMap(s=>this.layerOf(s)??[]);if(e.length)return[
 ...new Set(e)];let n=this.box.getBoundingClientRect$(),r=[...this.changed].slice(-200).filter(s=>s instanceof Element).flatMap(s=>[s,...[...s.children].slice(0,
 5)]);return[...new Set(r.flatMap(s=>this.layerOf(s)??[]))].filter(s=>{let{left:i,right:a,top:c,bottom:l}=s.getBoundingClientRect$();return i<n.right&&a>n.left&&
-c<n.bottom+hc&&l>n.top-hc&&(l>n.bottom+16||c<n.top-24)&&!s.matches$("label, [role=tooltip]")})}choices(){let e=this.trigger.ariaHasPopup==="dialog",n=this.controlled().
-flatMap(je).filter(s=>!e||h(s)!=="row"),o=n.length?n:je(document).filter(s=>!this.others.has(s)&&h(s)!=="row");return this.hasRoles||=o.length>0,this.hasRoles||
-e?[...new Set(o)].map(ko):this.layers().flatMap(s=>Sn(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var kn=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,bt=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
-includes(c)||c.matches$("label, legend")&&!w(c,o)||h(c)==="listbox"&&s.some(l=>w(l,c));this.box=n,this.pieces=Sn(n,i);let a=[n,...M(n).elements].filter(c=>c instanceof
+c<n.bottom+gc&&l>n.top-gc&&(l>n.bottom+16||c<n.top-24)&&!s.matches$("label, [role=tooltip]")})}choices(){let e=this.trigger.ariaHasPopup==="dialog",n=this.controlled().
+flatMap(Ue).filter(s=>!e||h(s)!=="row"),o=n.length?n:Ue(document).filter(s=>!this.others.has(s)&&h(s)!=="row");return this.hasRoles||=o.length>0,this.hasRoles||
+e?[...new Set(o)].map(To):this.layers().flatMap(s=>En(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var Tn=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,bt=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
+includes(c)||c.matches$("label, legend")&&!w(c,o)||h(c)==="listbox"&&s.some(l=>w(l,c));this.box=n,this.pieces=En(n,i);let a=[n,...M(n).elements].filter(c=>c instanceof
 HTMLInputElement);this.typed=a.flatMap(c=>/^(text|search)$/.test(c.type)&&T(c)&&y(c.value)||[])}texts(){return[...this.pieces.map(e=>e.text),...this.typed]}has(e){
 return this.pieces.some(({text:n})=>[n,...n.split(/, ?/)].some(o=>o.toLowerCase()===e.toLowerCase()))}hasTaken(e,n){let o=this.texts().filter(r=>!n.texts().includes(
-r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o.some(r=>/\S/.test(kn(e))&&kn(r).includes(kn(e)))}others(e,n){let o=c=>e.some(l=>l.
+r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o.some(r=>/\S/.test(Tn(e))&&Tn(r).includes(Tn(e)))}others(e,n){let o=c=>e.some(l=>l.
 toLowerCase()===c.toLowerCase()),r=this.pieces.flatMap(c=>o(c.text)?c:c.text.split(/, ?/).flatMap(l=>l?{...c,text:l}:[])),s=({element:c})=>`${c.localName$} ${c.
-classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>kn(l).includes(kn(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
+classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>Tn(l).includes(Tn(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
 element:e,text:n}){let o=i=>w(i,this.box)||this.pieces.some(a=>a.text!==n&&w(i,a.element));if(o(e))return;let r=b(e,i=>o(O(i)??this.box))??e,s=M(r).elements.filter(
-i=>!w(i,e)&&T(i));return s.findLast(i=>v(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var gc=1e3,Ue=200,bc=3e3,ip=4,ap=100,ls=class extends Mo{search=null;seen=new Set;focusedBefore=N();focused(){let e=N();return e!==this.focusedBefore||[this.box,
+i=>!w(i,e)&&T(i));return s.findLast(i=>v(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var bc=1e3,Xe=200,xc=3e3,lp=4,fp=100,fs=class extends vo{search=null;seen=new Set;focusedBefore=N();focused(){let e=N();return e!==this.focusedBefore||[this.box,
 ...this.layers()].some(o=>w(o,e))?e:null}isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="false"&&!this.isExpanded())&&this.choices().
 length>0}searchInput(){return[this.trigger,this.focused(),...M(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.test(o.type)&&o.matches$(
-":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>ip&&o>0&&getComputedStyle(
-e).pointerEvents!=="none";this.isExpanded()||(yield*Ve(r?e:K(e)??this.box,"opening"));let s=()=>this.choices().length>0;await I(()=>s()||this.searchInput(),gc)&&
-(await I(s,Ue),s()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*mt(this.focused()?null:e,"ArrowDown")),await I(s,this.searchInput()?
-Ue:this.isExpanded()?bc:gc))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*vt(e,{kind:"keys",text:n}):e.value&&(yield*mt(e,"Backspac\
-e"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>En(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();
-let r=n?.value?await ne(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,y(e)),await z();let s=await I(o,bc)??await ne(this,e,this.seen.size?new Set:
+":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>lp&&o>0&&getComputedStyle(
+e).pointerEvents!=="none";this.isExpanded()||(yield*je(r?e:K(e)??this.box,"opening"));let s=()=>this.choices().length>0;await I(()=>s()||this.searchInput(),bc)&&
+(await I(s,Xe),s()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*mt(this.focused()?null:e,"ArrowDown")),await I(s,this.searchInput()?
+Xe:this.isExpanded()?xc:bc))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*vt(e,{kind:"keys",text:n}):e.value&&(yield*mt(e,"Backspac\
+e"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>kn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();
+let r=n?.value?await ne(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,y(e)),await z();let s=await I(o,xc)??await ne(this,e,this.seen.size?new Set:
 this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await z()}return await ne(this,e,this.seen)??(n?void 0:await I(o,gt))}async*require(e){
-let n=yield*this.find(e);if(n)return n;let o=[...this.seen].map(r=>[r]);throw new F(o.length?$e(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){
+let n=yield*this.find(e);if(n)return n;let o=[...this.seen].map(r=>[r]);throw new F(o.length?Pe(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){
 if(await I(()=>!this.isOpen()&&!this.isExpanded(),0)||!this.isExpanded()&&await I(()=>!this.isOpen(),gt/2))return;let e=this.focused();e instanceof HTMLInputElement&&
-e.blur(),!(e instanceof HTMLInputElement&&await I(()=>!this.isOpen(),Ue))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&
-(yield*mt(null,"Escape")),!(await I(()=>!this.isOpen(),gt)||!this.isExpanded()||this.trigger.matches$("input"))&&(yield*Ve(this.trigger,"opening"),await I(()=>!this.
+e.blur(),!(e instanceof HTMLInputElement&&await I(()=>!this.isOpen(),Xe))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&
+(yield*mt(null,"Escape")),!(await I(()=>!this.isOpen(),gt)||!this.isExpanded()||this.trigger.matches$("input"))&&(yield*je(this.trigger,"opening"),await I(()=>!this.
 isOpen(),gt)))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await ne(this,e,this.seen);return n!==void 0&&Gt(n.element)}async*add(e,n){
 let o=new bt(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(y(e));if(o.has(y(e))||r)return[y(e)];let s=yield*this.require(e),{element:i,label:a,
-parts:c}=s,l=[...new Set([a,...c.slice(0,1),...c.filter(d=>d===y(e))])],f=b(i,d=>d.ariaMultiSelectable==="true"),u=()=>To(i)||!!(f||n&&i.querySelector$("input"))&&
-Gt(i);return o.has(a)||u()||o.typed.includes(a)&&Gt(i)||(yield*be(this,s),this.search=null,await I(()=>l.some(d=>new bt(this).hasTaken(d,o))||u(),gt)),l}async*remove(e){
-let n=new bt(this),o=()=>new bt(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.removerOf(e);if(r&&(yield*Ve(r,"choice")))return await I(
-o,gt);yield*this.open();let[s,i]=[await ne(this,e.text,this.seen),this.searchInput()];if(s&&(yield*be(this,s)),s&&await I(o,gt))return!0;for(let a=0;i&&a<2;a++)
-if(yield*mt(i,"Backspace"),await I(o,Ue))return!0;return!1}async*keepOnlyTicks(e){let n=()=>this.isOpen()?this.choices().filter(s=>To(s.element)):[],o=()=>[...Map.
-groupBy(n(),i=>cs(i.element)).values()].flatMap(i=>i.some(a=>e.includes(a.label))?[]:i[0]),r=n().length?this.searchInput():void 0;r?.value&&r!==this.trigger&&(yield*this.
-type(r,""),await z()),await I(()=>!o().length,Ue);for(let{label:s}of o()){let i=()=>o().find(c=>c.label===s),a=i();if(a&&(yield*be(this,a)),!await I(()=>!i(),gt))
+parts:c}=s,l=[...new Set([a,...c.slice(0,1),...c.filter(d=>d===y(e))])],f=b(i,d=>d.ariaMultiSelectable==="true"),u=()=>Mo(i)||!!(f||n&&i.querySelector$("input"))&&
+Gt(i);return o.has(a)||u()||o.typed.includes(a)&&Gt(i)||(yield*xe(this,s),this.search=null,await I(()=>l.some(d=>new bt(this).hasTaken(d,o))||u(),gt)),l}async*remove(e){
+let n=new bt(this),o=()=>new bt(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.removerOf(e);if(r&&(yield*je(r,"choice")))return await I(
+o,gt);yield*this.open();let[s,i]=[await ne(this,e.text,this.seen),this.searchInput()];if(s&&(yield*xe(this,s)),s&&await I(o,gt))return!0;for(let a=0;i&&a<2;a++)
+if(yield*mt(i,"Backspace"),await I(o,Xe))return!0;return!1}async*keepOnlyTicks(e){let n=()=>this.isOpen()?this.choices().filter(s=>Mo(s.element)):[],o=()=>[...Map.
+groupBy(n(),i=>ls(i.element)).values()].flatMap(i=>i.some(a=>e.includes(a.label))?[]:i[0]),r=n().length?this.searchInput():void 0;r?.value&&r!==this.trigger&&(yield*this.
+type(r,""),await z()),await I(()=>!o().length,Xe);for(let{label:s}of o()){let i=()=>o().find(c=>c.label===s),a=i();if(a&&(yield*xe(this,a)),!await I(()=>!i(),gt))
 throw new F(`keeps ${JSON.stringify(s)} chosen`)}return n().map(s=>s.label)}async*select(e){let n=new bt(this),o=[],r=()=>new bt(this).others(o.flat(),n),s=f=>f.
 some(u=>new bt(this).hasTaken(u,n));for(let f of e.slice(1))n.has(y(f))||(yield*this.require(f));for(let f of e)o.push(yield*this.add(f,e.length>1));await I(()=>!r().
-length,Ue);let i=r().map(f=>f.text),a=()=>new bt(this).pieces.flatMap(f=>i.filter(u=>f.text.split(/, ?/).includes(u)||f.text===u).map(u=>({...f,text:u})));for(let f=0;a().
-length&&f<ap&&(yield*this.remove(a()[0]));f++);for(let f of i.length?o:[])s(f)||(yield*this.add(f[0],!0));let c=yield*this.keepOnlyTicks(o.flat());yield*this.close();
+length,Xe);let i=r().map(f=>f.text),a=()=>new bt(this).pieces.flatMap(f=>i.filter(u=>f.text.split(/, ?/).includes(u)||f.text===u).map(u=>({...f,text:u})));for(let f=0;a().
+length&&f<fp&&(yield*this.remove(a()[0]));f++);for(let f of i.length?o:[])s(f)||(yield*this.add(f[0],!0));let c=yield*this.keepOnlyTicks(o.flat());yield*this.close();
 for(let f of o){if(s(f)||c.includes(f[0])||(yield*this.isMarked(f[0])))continue;let u=new bt(this).texts().join(", "),d=o.map(([p])=>JSON.stringify(p)).join(", ");
 throw new F(`had its ${o.length>1?"options":"option"} ${d} clicked, but shows ${u?JSON.stringify(u):"nothing"}`)}yield*this.close();let l=a().map(f=>f.text).join(
-", ");return{value:o.map(([f])=>f).join(", "),remark:l?`it also keeps ${JSON.stringify(l)}`:null}}};async function*vo(t,e){let n=new ls(t),o=()=>new bt(n).texts().
+", ");return{value:o.map(([f])=>f).join(", "),remark:l?`it also keeps ${JSON.stringify(l)}`:null}}};async function*Lo(t,e){let n=new fs(t),o=()=>new bt(n).texts().
 join(", "),r=o();try{return yield*n.select(e)}catch(s){let{search:i}=n;throw i?.input.isConnected&&T(i.input)&&(yield*n.type(i.input,i.before)),yield*n.close(),
-s instanceof F&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var cp=4;function Tn(t){let e=R(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function lp(t){return t.matches$("[\
-aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function fp(t){if(T(t)&&t.getBoundingClientRect$().width>2)
+s instanceof F&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var up=4;function Mn(t){let e=R(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function dp(t){return t.matches$("[\
+aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function pp(t){if(T(t)&&t.getBoundingClientRect$().width>2)
 return null;let e=O(t),n=[e,e&&O(e)].filter(a=>a?.querySelectorAll$("select").length===1),r=[t.nextElementSibling,...n].flatMap(a=>a??[]).filter(a=>!a.matches$(
-"html, body")).flatMap(a=>[a,...M(a).elements]).find(a=>Tn(a)&&(T(a)||K(a))),s=t.nextElementSibling,i=!k(t)&&s&&T(s)&&s.matches$("[tabindex], :has([tabindex], i\
-nput)");return r??(i?s:null)}function xc(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function wc(t){let e=nt(t);
-if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...W(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=xc(e)||t.closest$(
-"legend")?b(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?M(o).elements.filter(xc):[]}async function*up(t,e,n){let o=new Set,
-r=[],s=l=>t.choices().some(f=>f.label===l&&Gt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await ne(t,f,o);if(!u)throw new F($e(f,[...o].map(
-d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Gt(u.element)||(yield*be(t,u)),!await I(()=>s(u.label)||!t.choices().length,gt)))throw new F(`had its option ${JSON.
-stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Gt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*be(t,l,
+"html, body")).flatMap(a=>[a,...M(a).elements]).find(a=>Mn(a)&&(T(a)||K(a))),s=t.nextElementSibling,i=!k(t)&&s&&T(s)&&s.matches$("[tabindex], :has([tabindex], i\
+nput)");return r??(i?s:null)}function wc(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function yc(t){let e=nt(t);
+if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...W(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=wc(e)||t.closest$(
+"legend")?b(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?M(o).elements.filter(wc):[]}async function*mp(t,e,n){let o=new Set,
+r=[],s=l=>t.choices().some(f=>f.label===l&&Gt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await ne(t,f,o);if(!u)throw new F(Pe(f,[...o].map(
+d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Gt(u.element)||(yield*xe(t,u)),!await I(()=>s(u.label)||!t.choices().length,gt)))throw new F(`had its option ${JSON.
+stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Gt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*xe(t,l,
 r.includes(l.label)),await I(()=>!i(l),gt);let a=t.choices().flatMap(l=>Gt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
 throw new F(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
- now ${JSON.stringify(a)}`:null}}function dp(t,e){let n=t.closest$("select")??(Tn(t)?null:ot(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=fp(
-n),u=e.map(d=>ho([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>vo(f,u)}}let o=nt(t);if(o instanceof HTMLInputElement&&
-o.list){let f=[...o.list.options],u=ho(f,e[0]);return u?{control:o,start:()=>On(o,u.value,"stays")}:{blocked:$e(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=b(
-t,f=>Tn(f)||++r>cp),i=ot(t,f=>f.localName$!=="select"&&h(f)==="combobox")??ot(t,Tn)??(s&&Tn(s)?s:null);if(i)return{control:i,start:()=>vo(i,e)};let a=b(t,f=>h(f)===
-"listbox")??ot(t,f=>h(f)==="listbox"),c=a?[]:wc(t);if(a||c.length>1){let f=a?R(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
-refused:"takes only one option"};let u=a?()=>je(a).map(ko):()=>wc(t).filter(d=>T(d)||K(d)).map(d=>({element:d,label:C(d),parts:[]}));return{control:a??t,start:()=>up(
-{choices:u},e,f)}}let l=ot(t,lp);return l?{control:l,start:()=>vo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function yc(t,e,n){
-let o=dp(t,e.values);if(!o)return ma(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(C(r)||!C(t))&&n(r),!k(r)&&!K(r)?{blocked:"\
-is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Ge(o.start()),{done:!1})}var pp=200,mp=5,hp=48;function oe(t){let e=t.getBoundingClientRect$(),n=[$(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+ now ${JSON.stringify(a)}`:null}}function hp(t,e){let n=t.closest$("select")??(Mn(t)?null:ot(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=pp(
+n),u=e.map(d=>go([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>Lo(f,u)}}let o=nt(t);if(o instanceof HTMLInputElement&&
+o.list){let f=[...o.list.options],u=go(f,e[0]);return u?{control:o,start:()=>Sn(o,u.value,"stays")}:{blocked:Pe(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=b(
+t,f=>Mn(f)||++r>up),i=ot(t,f=>f.localName$!=="select"&&h(f)==="combobox")??ot(t,Mn)??(s&&Mn(s)?s:null);if(i)return{control:i,start:()=>Lo(i,e)};let a=b(t,f=>h(f)===
+"listbox")??ot(t,f=>h(f)==="listbox"),c=a?[]:yc(t);if(a||c.length>1){let f=a?R(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
+refused:"takes only one option"};let u=a?()=>Ue(a).map(To):()=>yc(t).filter(d=>T(d)||K(d)).map(d=>({element:d,label:C(d),parts:[]}));return{control:a??t,start:()=>mp(
+{choices:u},e,f)}}let l=ot(t,dp);return l?{control:l,start:()=>Lo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function Oc(t,e,n){
+let o=hp(t,e.values);if(!o)return ma(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(C(r)||!C(t))&&n(r),!k(r)&&!K(r)?{blocked:"\
+is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Ve(o.start()),{done:!1})}var gp=200,bp=5,xp=48;function oe(t){let e=t.getBoundingClientRect$(),n=[$(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
 t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=$(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
-c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function gp(t,{
+c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function wp(t,{
 x:e,y:n}){let o=t===document.documentElement,r=xt(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
-let i=o?H({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=hp&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
+let i=o?H({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=xp&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
 oe(f).y>1)),c=i&&$(i);if(c)return b(c.content,f=>f===c.root||Ot(f));let l=b(i,f=>f.matches$("html, body")||Ot(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
-l:s(r)?null:i}async function*bp(t,e,n){let[o,r]=[oe(e),en(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
-stringify(oe(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<mp;p++){
+l:s(r)?null:i}async function*yp(t,e,n){let[o,r]=[oe(e),nn(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
+stringify(oe(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<bp;p++){
 let[m,g]=[oe(e),i()],x=p===0&&n.relative,[E,_]=x?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(E,_)<2||(yield{kind:"wheel",node:B(e),x:E/l,y:_/l},!await I(
-()=>i()!==g,pp)))break;for(let Lt="",Ye=0;Ye<30&&Lt!==(Lt=i());Ye++)await z();let L=oe(e);if(f||(l=Math.max(Math.hypot(L.x-m.x,L.y-m.y)/Math.hypot(E,_),.1)),f=!0,
+()=>i()!==g,gp)))break;for(let Lt="",qe=0;qe<30&&Lt!==(Lt=i());qe++)await z();let L=oe(e);if(f||(l=Math.max(Math.hypot(L.x-m.x,L.y-m.y)/Math.hypot(E,_),.1)),f=!0,
 (!_||(_>0?L.y>=L.maxY:L.y<=0))&&(!E||(E>0?L.x>=L.maxX:L.x<=0)))break}if(c.abort(),f)return{scrolled:oe(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:oe(e),
 remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:oe(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
-(n.relative?[r.x,r.y][m]:0));return{scrolled:en(t,{x:u,y:d,relative:!1})}}function Oc(t,e){return()=>{let n=gp(t,e);return!n||n.matches$("html, body")?{done:en(
-t,e)}:Ot(n)?{done:en(n,e)}:(Ge(bp(t,n,e)),{done:null})}}var Sc={exists:()=>({done:null}),visible:t=>k(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Jt(t),partial:nc(t),parts:t.firstElementChild?Be(De(
-t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>ns(t)):ns(t)}},value:es,state:(t,e)=>({done:oc(
-t,e)}),attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=hn(t);return n&&X(n)===e?{done:null}:{blocked:`was clicked, but is still\
- ${e?"not ticked":"ticked"}`}},corners(t){if(!k(t))return{blocked:"is not visible"};if(Rt(t,"nearest"))return Rt(t,"center"),mn;let e={x:innerWidth,y:innerHeight};
+(n.relative?[r.x,r.y][m]:0));return{scrolled:nn(t,{x:u,y:d,relative:!1})}}function Sc(t,e){return()=>{let n=wp(t,e);return!n||n.matches$("html, body")?{done:nn(
+t,e)}:Ot(n)?{done:nn(n,e)}:(Ve(yp(t,n,e)),{done:null})}}var Ec={exists:()=>({done:null}),visible:t=>k(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Jt(t),partial:nc(t),parts:t.firstElementChild?Fe(Be(
+t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>os(t)):os(t)}},value:ns,state:(t,e)=>({done:oc(
+t,e)}),attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=gn(t);return n&&X(n)===e?{done:null}:{blocked:`was clicked, but is still\
+ ${e?"not ticked":"ticked"}`}},corners(t){if(!k(t))return{blocked:"is not visible"};if(Rt(t,"nearest"))return Rt(t,"center"),hn;let e={x:innerWidth,y:innerHeight};
 return{done:Q(t).flatMap(n=>[n.left,n.right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&
-e.guard==="press"&&n(Li(t)),o.kind==="check"?ha(t,e,o.checked,n):o.kind==="upload"?ga(t,e,n):Ae(t,e)},prepareField:pc,focus(t,{forKeys:e,whereFocused:n},o){let r=n||
-t.matches$("html, body"),s=r?t:da(t);o(s);let i=r?null:Bt(s);return!i&&e&&Dt(r?document.documentElement:s),i??{done:null}},setPicker:pa,selectOptions:yc,setFiles:go,
-scroll:Oc,scrollTo(t){return Et(t)?()=>(Rt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(
-e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};function Ec({parts:t,starts:e},n){return at().map(({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?N()===r?[a]:[]:
-e.includes(a)||n[a].some(c=>w(c.element,r))?[a]:[]);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.
-owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:k(r)}))}function xp(t){let e=new DOMMatrix;for(let n=t;n;n=
-O(n)){let{display:o,rotate:r,scale:s,transform:i,zoom:a}=getComputedStyle(n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&
-(/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(r))),s!=="none"&&(c=c.scale(...s.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(i))),e=new DOMMatrix(
-[c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(":modal, :popover-open"))break}return e}function wp(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.
-paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].map(parseFloat),l=xp(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+
-n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(p=>[0,t.offsetHeight].map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+
-f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function kc({frame:t,points:e,reachable:n}){let o=Ls(
-t);if(!(o instanceof HTMLElement)||!k(o))return{blocked:"is in a frame that is not visible"};let r=e.map(s=>wp(o,s));for(let s of n?r:[]){let i=H(s);if(i===o)continue;
-return{blocked:!i||b(o,c=>c===i)?"is in a part of its frame that is out of view":cn(i,o)}}return{done:r}}var yp=30,Tc=.9;function Mc(t,e){function n(a){let c=At(a,It()),l=c&&kt(a,c);if(!l||!dt(l))return;let f=H({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
+e.guard==="press"&&n(Li(t)),o.kind==="check"?ha(t,e,o.checked,n):o.kind==="upload"?ga(t,e,n):Ne(t,e)},prepareField:pc,focus(t,{forKeys:e,whereFocused:n},o){let r=n||
+t.matches$("html, body"),s=r?t:da(t);o(s);let i=r?null:Bt(s);return!i&&e&&Dt(r?document.documentElement:s),i??{done:null}},setPicker:pa,selectOptions:Oc,setFiles:bo,
+scroll:Sc,scrollTo(t){return Et(t)?()=>(Rt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(
+e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};function kc({parts:t,starts:e},n){return at().map(({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?N()===r?[a]:[]:
+e.includes(a)||n[a].some(c=>w(c.element,r))?[a]:[]);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>se(o.owner,r.owner)?-1:1).map(({frame:o,
+owner:r,starts:s})=>({frame:o,starts:s,visible:k(r)}))}function Op(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:s,transform:i,zoom:a}=getComputedStyle(
+n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&(/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(r))),s!=="none"&&(c=c.scale(
+...s.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(i))),e=new DOMMatrix([c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(":modal, :popover-open"))
+break}return e}function Sp(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].map(parseFloat),
+l=Op(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(p=>[0,t.offsetHeight].
+map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.map(p=>p.y)),viewport:{
+x:innerWidth,y:innerHeight}}}function Tc({frame:t,points:e,reachable:n}){let o=Cs(t);if(!(o instanceof HTMLElement)||!k(o))return{blocked:"is in a frame that is\
+ not visible"};let r=e.map(s=>Sp(o,s));for(let s of n?r:[]){let i=H(s);if(i===o)continue;return{blocked:!i||b(o,c=>c===i)?"is in a part of its frame that is out\
+ of view":ln(i,o)}}return{done:r}}var Ep=30,Mc=.9;function vc(t,e){function n(a){let c=At(a,It()),l=c&&kt(a,c);if(!l||!dt(l))return;let f=H({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
 2});return f&&(w(a,f)||w(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??H({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
-innerWidth*Tc&&a.clientHeight>=innerHeight*Tc,f=o&&w(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=b(r,a=>w(a,t)||s(
-a));return i!==null&&!w(i,t)&&n(e)===null}function fs(t,e){if(e.rank>=ee||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
-l.quality)<=n(e.rank)).slice(0,yp),r=o.length>1?o.filter(l=>n(_t(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&Mc(e.element,l))?.element,i=s?r.filter(
-({element:l})=>l===s||!Mc(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>Z(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
-phrase:ht(f.element)}))}}var Lo=1050,us=50,vc={plain:2e3,rhythmic:50,foreign:250},Op=300,Sp=[50,150],Ep=20,kp=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
-ds=null,Mn=!1,Tp=ft();function Lc(t){[Mn,ds]=[!0,Number(document.timeline.currentTime)],ct(document,"action"),Me("action",t)}function Cc(){Mn&&([Mn,ds]=[!1,null],
-ct(document,"rest"),Me("page"))}async function ps(){await new Promise(requestAnimationFrame),await ce(0)}function Mp(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+innerWidth*Mc&&a.clientHeight>=innerHeight*Mc,f=o&&w(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=b(r,a=>w(a,t)||s(
+a));return i!==null&&!w(i,t)&&n(e)===null}function us(t,e){if(e.rank>=ee||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
+l.quality)<=n(e.rank)).slice(0,Ep),r=o.length>1?o.filter(l=>n(_t(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&vc(e.element,l))?.element,i=s?r.filter(
+({element:l})=>l===s||!vc(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>Z(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
+phrase:ht(f.element)}))}}var Co=1050,ds=50,Lc={plain:2e3,rhythmic:50,foreign:250},kp=300,Tp=[50,150],Mp=20,vp=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+ps=null,vn=!1,Lp=ft();function Cc(t){[vn,ps]=[!0,Number(document.timeline.currentTime)],ct(document,"action"),ve("action",t)}function Ic(){vn&&([vn,ps]=[!1,null],
+ct(document,"rest"),ve("page"))}async function ms(){await new Promise(requestAnimationFrame),await le(0)}function Cp(t){return[document,...t].flatMap(e=>e.getAnimations$()).
 flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
-n??1/0)>=(ds??0)-Ep&&s&&!ve(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!kp.test(l)))?
-[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function vp(){if(Tp("input[type=file], meta[http-equiv=refresh i]").length)return!0;try{return(await indexedDB.
-databases()).length>0}catch{return!1}}async function Ic({quietMs:t,isBlind:e,follows:n},o){if(!qt())return!0;let[r,s]=[performance.now(),n&&!e&&vp()],[i,a,c]=[r,
-!1,r+Lo];for(Mn=!0,Me("action",o);Mn;){let l=performance.now();a&&window===top?(await Promise.race([ps(),ce(Lo)]),c=Math.min(c+Math.max(performance.now()-l-us,0),
-r+3*Lo)):await(n?St():ce(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),ce(Lo)]),e||=await s;let f=ct(document,"timers"),u=performance.
-now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?Mp(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let g=m.filter(L=>u+Math.
-max(L,0)<=c);if(g.length){Me("action"),await ce(Math.min(g.reduce((L,Lt)=>Math.max(L,Lt)),us)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&u-ln()<Op)
-return!1;let x=Math.max(t,e?Sp[+(ln()>r)]:0),E=u-Math.max(ln(),r);if(ln()<l&&E>=x)return!0;Me("unknown");let _=f?.hasRhythm?vc.rhythmic+t:vc[n?"plain":"foreign"];
-if(u-i>_)return xr(),f?.hasRhythm??!1;(E<x||!n)&&await ce(Math.min(Math.max(x-E,10),us))}return!1}var Ac=5,Lp={blocked:"became ready too late",retry:"now"},Vt=null,Nc=null;function Rc(){Ne(null),Ie().length=0}function _c({query:t,operation:e,request:n,records:o,
-mayAct:r,onlyUnbeatable:s,report:i,names:a,mustBeAlone:c}){let l=gn(t.parts);if(l)return{kind:"invalid",problem:l};let[f]=t.parts;if(f.kind==="node"&&!Y(f.node))
-return{kind:"stale"};let u=new U(document),{matches$:d}=rt(t,u),p=d.length===1&&!s?{element:d[0].element,rank:0}:Ht(d);if(!p||s&&p.rank>0)return Le(u.roots),{kind:"\
-missing"};let m=c&&d.length>1?Fa(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,Ac).map(we=>ht(we.element))};let g=o&&d.length>1?fs(
-d,p):null;if(g&&g.rivals.length>1)return{kind:"ambiguous",rivals:g.rivals};let{element:x}=g??p,E=x;o&&Rc();let _=pe(E);o&&me(u.roots);let L=Sc[e](E,n,we=>{we!==
-E&&(_=pe(E=we))}),Lt=typeof L=="function"?r:"done"in L,Ye=a&&Lt?Cp({query:t,matches$:d,page:u},x,o?E:null):null,Ts=typeof L!="function"?L:r?L():Lp;return"done"in
-Ts?o&&(Vt={element:E,query:t,matched:d.length},i&&Ap(i)):(o&&Sr(!1),Le(u.roots)),Hc(Ts,we=>({kind:"found",outcome:we,element:_,matched:d.length,placeInSnapshot:Qa(
-E),naming:Ye}))}function Cp(t,e,n){let o=Ga(t,e,n!==null);return n?{selector:o?null:ge(e,t.page),traits:Yr(n,t.page.elements)}:o?{selector:null,traits:null}:null}
-function Hc(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&Nt({kind:"answer",answer:n}),He(t.changed),n}function $c({
-query:t,withNearest:e}){let n=gn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],rivals:[],nearest:[],children:[]};let o=new U(document),
-{matches$:r,before:s}=rt(t,o),i=t.strict?r.map(c=>c.element).filter(k):[];Le(o.roots);let a=Ht(r);return{invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?
-fs(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>T(c)||K(c)).length:0,examples:i.slice(0,Ac).map(ht),nearest:e?Ci(t.parts,
-o.elements):[],children:Ec(t,s)}}function Pc({point:t}){let e=t&&H(t);return t&&Rr(t),Rc(),me(J()),Vt=e&&{element:e,query:null,matched:0},e&&pe(e)}function Wc({
-anywhere:t}){me(J());let e=Vt&&(b(Vt.element,se)??Vt.element);Dt(e&&!t?e:document.documentElement,!0)}function Dc(t,e){me([]),Vt={element:e,query:null,matched:1};
-let n=go(e,t,()=>{});return Hc(typeof n=="function"?n():n,o=>o)}function Ip({query:t,matched:e}){let n=t?rt(t,new U(document)).matches$:[];return n.length===e?Ht(
-n)?.element:void 0}function ms({goOn:t}){let e=vr(),n=Vt?.element,o=Vt&&!n?.isConnected?Ip(Vt):void 0,r=o??n,s=!!(n&&P(n))||!!(r&&P(r)),i=r&&Ie()[0]===r?Ie():[],
-a=i.length>1?i.map(j).join(""):r?j(r):null;t||Cc();let c=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...Sr(t),
+n??1/0)>=(ps??0)-Mp&&s&&!Le(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!vp.test(l)))?
+[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Ip(){if(Lp("input[type=file], meta[http-equiv=refresh i]").length)return!0;try{return(await indexedDB.
+databases()).length>0}catch{return!1}}async function Ac({quietMs:t,isBlind:e,follows:n},o){if(!qt())return!0;let[r,s]=[performance.now(),n&&!e&&Ip()],[i,a,c]=[r,
+!1,r+Co];for(vn=!0,ve("action",o);vn;){let l=performance.now();a&&window===top?(await Promise.race([ms(),le(Co)]),c=Math.min(c+Math.max(performance.now()-l-ds,0),
+r+3*Co)):await(n?St():le(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),le(Co)]),e||=await s;let f=ct(document,"timers"),u=performance.
+now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?Cp(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let g=m.filter(L=>u+Math.
+max(L,0)<=c);if(g.length){ve("action"),await le(Math.min(g.reduce((L,Lt)=>Math.max(L,Lt)),ds)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&u-fn()<kp)
+return!1;let x=Math.max(t,e?Tp[+(fn()>r)]:0),E=u-Math.max(fn(),r);if(fn()<l&&E>=x)return!0;ve("unknown");let _=f?.hasRhythm?Lc.rhythmic+t:Lc[n?"plain":"foreign"];
+if(u-i>_)return wr(),f?.hasRhythm??!1;(E<x||!n)&&await le(Math.min(Math.max(x-E,10),ds))}return!1}var Nc=5,Ap={blocked:"became ready too late",retry:"now"},Vt=null,Rc=null;function _c(){Re(null),Ae().length=0}function Hc({query:t,operation:e,request:n,records:o,
+mayAct:r,onlyUnbeatable:s,report:i,names:a,mustBeAlone:c}){let l=bn(t.parts);if(l)return{kind:"invalid",problem:l};let[f]=t.parts;if(f.kind==="node"&&!Y(f.node))
+return{kind:"stale"};let u=new U(document),{matches$:d}=rt(t,u),p=d.length===1&&!s?{element:d[0].element,rank:0}:Ht(d);if(!p||s&&p.rank>0)return Ce(u.roots),{kind:"\
+missing"};let m=c&&d.length>1?Fa(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,Nc).map(ye=>ht(ye.element))};let g=o&&d.length>1?us(
+d,p):null;if(g&&g.rivals.length>1)return{kind:"ambiguous",rivals:g.rivals};let{element:x}=g??p,E=x;o&&_c();let _=me(E);o&&he(u.roots);let L=Ec[e](E,n,ye=>{ye!==
+E&&(_=me(E=ye))}),Lt=typeof L=="function"?r:"done"in L,qe=a&&Lt?Np({query:t,matches$:d,page:u},x,o?E:null):null,Ms=typeof L!="function"?L:r?L():Ap;return"done"in
+Ms?o&&(Vt={element:E,query:t,matched:d.length},i&&_p(i)):(o&&Er(!1),Ce(u.roots)),$c(Ms,ye=>({kind:"found",outcome:ye,element:_,matched:d.length,placeInSnapshot:Qa(
+E),naming:qe}))}function Np(t,e,n){let o=Ga(t,e,n!==null);return n?{selector:o?null:be(e,t.page),traits:qr(n,t.page.elements)}:o?{selector:null,traits:null}:null}
+function $c(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&Nt({kind:"answer",answer:n}),$e(t.changed),n}function Pc({
+query:t,withNearest:e}){let n=bn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],rivals:[],nearest:[],children:[]};let o=new U(document),
+{matches$:r,before:s}=rt(t,o),i=t.strict?r.map(c=>c.element).filter(k):[];Ce(o.roots);let a=Ht(r);return{invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?
+us(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>T(c)||K(c)).length:0,examples:i.slice(0,Nc).map(ht),nearest:e?Ci(t.parts,
+o.elements):[],children:kc(t,s)}}function Wc({point:t}){let e=t&&H(t);return t&&_r(t),_c(),he(J()),Vt=e&&{element:e,query:null,matched:0},e&&me(e)}function Dc({
+anywhere:t}){he(J());let e=Vt&&(b(Vt.element,ie)??Vt.element);Dt(e&&!t?e:document.documentElement,!0)}function Bc(t,e){he([]),Vt={element:e,query:null,matched:1};
+let n=bo(e,t,()=>{});return $c(typeof n=="function"?n():n,o=>o)}function Rp({query:t,matched:e}){let n=t?rt(t,new U(document)).matches$:[];return n.length===e?Ht(
+n)?.element:void 0}function hs({goOn:t}){let e=Lr(),n=Vt?.element,o=Vt&&!n?.isConnected?Rp(Vt):void 0,r=o??n,s=!!(n&&P(n))||!!(r&&P(r)),i=r&&Ae()[0]===r?Ae():[],
+a=i.length>1?i.map(j).join(""):r?j(r):null;t||Ic();let c=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...Er(t),
 guard:e&&{...e,lost:c},value:s||a===null?null:S(a,1e3),remark:a===null?null:Zt(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}
-function hs(t){return Nc??=ms(t)}function Ap({after:t,goOn:e}){Nc=null,Zi(t,()=>{et(),Nt({kind:"report",report:hs({goOn:e})})})}var Np=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
-uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function Bc(t){return`${t}$`}function Fc(){
-for(let t of Np){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Bc(
-t),n)}Object.defineProperty(Object.prototype,Bc(t),{configurable:!0,get(){return this[t]}})}}var Gc=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],Rp="#ff00ff";async function Vc({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
+function gs(t){return Rc??=hs(t)}function _p({after:t,goOn:e}){Rc=null,Zi(t,()=>{et(),Nt({kind:"report",report:gs({goOn:e})})})}var Hp=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function Fc(t){return`${t}$`}function Gc(){
+for(let t of Hp){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Fc(
+t),n)}Object.defineProperty(Object.prototype,Fc(t),{configurable:!0,get(){return this[t]}})}}var Vc=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],$p="#ff00ff";async function jc({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
 createElementNS("http://www.w3.org/1999/xhtml","canvas"),a=i instanceof HTMLCanvasElement?Object.assign(i,{width:s.width,height:s.height}).getContext("2d"):null;
-if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=Rp;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
+if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=$p;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
 floor(l*s.height+.01)];a.fillRect(d,p,Math.ceil(f*s.width-.01)-d,Math.ceil(u*s.height-.01)-p)}return a.font="bold 11px sans-serif",a.textBaseline="middle",o.forEach(
 ({label:c,box:l},f)=>{let[u,d,p,m]=l.map((_,L)=>Math.round(_*(L%2?s.height:s.width))),g=a.measureText(c).width+4,[x,E]=[Math.max(0,Math.min(u,s.width-g)),d>=11?
-d-14+3:m];a.strokeStyle=a.fillStyle=Gc[f%Gc.length],a.strokeRect(u+.5,d+.5,p-u,m-d),a.fillRect(x,E,g,12),a.fillStyle="white",a.fillText(c,x+2,E+14/2-1)}),a.canvas.
-toDataURL(e,n/100).split(",")[1]}var _p=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function Xe(t){return _p.get(h(t))??""}function jt(t){return/^t[dh]$/.test(Xe(t))}var Hp=20,$p=A(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<gs(i);c++)
-n[s++]=r+i.rowSpan}}),e});function Co(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&$p(e).get(t))??0}function gs(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,Hp):+(t!==null)}var Pp=80,Wp=.87,Dp=.8,Bp=120,Fp=.25,Gp=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Vp=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
-jc="pre, table, blockquote, h1";function jp(t){let e=[],n=null,o=0;return V(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
+d-14+3:m];a.strokeStyle=a.fillStyle=Vc[f%Vc.length],a.strokeRect(u+.5,d+.5,p-u,m-d),a.fillRect(x,E,g,12),a.fillStyle="white",a.fillText(c,x+2,E+14/2-1)}),a.canvas.
+toDataURL(e,n/100).split(",")[1]}var Pp=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function Ke(t){return Pp.get(h(t))??""}function jt(t){return/^t[dh]$/.test(Ke(t))}var Wp=20,Dp=A(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<bs(i);c++)
+n[s++]=r+i.rowSpan}}),e});function Io(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Dp(e).get(t))??0}function bs(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,Wp):+(t!==null)}var Bp=80,Fp=.87,Gp=.8,Vp=120,jp=.25,Up=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Xp=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+Uc="pre, table, blockquote, h1";function Kp(t){let e=[],n=null,o=0;return V(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
 Tt(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
-(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Uc(t){let e=jp(t),n=e.filter(d=>d.own>=Pp&&!d.
+(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Xc(t){let e=Kp(t),n=e.filter(d=>d.own>=Bp&&!d.
 sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[s,i]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
 groupBy(i,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
 max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:g,largestFont:x}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
-linked+m,story:d.story+g}),d.largestFont=Math.max(d.largestFont,x));let f=Fp*o(i);function u({sight:d,all:p,linked:m,story:g,largestFont:x}){let{element:E,box:_,
-style:L}=d;if(!p||g>f||E.closest$(jc)||E.querySelector$(jc))return!1;let Lt=`${E.getAttribute$("class")} ${E.getAttribute$("id")}`;return E.matches$("figcaption")||
-Gp.test(h(E))||!E.matches$("p, h2, h3, h4, section")&&Vp.test(Lt.toLowerCase())?!0:g?!1:_.width>0&&(_.right<=c||_.left>=l)||L.position==="fixed"?!0:E.querySelector$(
-"img")||E.closest$("li, h2, h3, h4")?!1:x<Wp*s||m>Dp*p||p<Bp&&E.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Kc=1500,Up=400,Xp=["aria-rowindex","aria-posinset","data-index","data-item-index"],bs=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Xc(t){let e=t===
-document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Kp(t,e,n,o){let r=new Map,[s,i]=[xn(t),-1/0],a=u=>u-
-Xc(e).top+e.scrollTop,c=()=>xn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
-await Ee(()=>{s=xn(t);let[p,m]=[Xc(e),t.getBoundingClientRect$()],g=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
-i+1||bs(e));return d===(d=c())&&g&&!t.querySelector$("[aria-busy=true]")},Kc)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:x})=>x===u.element&&x.
-textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:x,box:E}of s){let[_,L]=[Xp.map(Lt=>x.getAttribute$(Lt)).find(Boolean),a(E.top)];(_||L>p+E.
-height/2)&&r.set(_??`#${r.size}`,n(x)),[f,i]=[{element:x,text:x.textContent,offset:L},Math.max(i,L+E.height)]}let m=e.scrollHeight;bs(e)&&await Ee(()=>e.scrollHeight>
-m,Up);let g=bs(e)||!s.length;if(g||performance.now()>o)return{rows:[...r.values()],isWhole:g&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
-0)-e.clientHeight/4))}}async function zp(t,e){let n=xt(t===document.body?document.documentElement:t);return await tn([n],async()=>{for(let o=0;n.scrollHeight>o&&
-performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await Ee(()=>n.scrollHeight>o,Kc)}),et(),performance.now()<e?[]:["the start of a li\
-st that goes on growing"]}async function Ke(t,e,n,o,r=()=>!0){qt()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=De(t).filter(r),c=e!==null&&!a.length?
-await zp(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:g}=await tn([u],()=>Kp(f,u,n,s));i.set(f,m),l.notice=g?
-"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Fe(d,s):null;p!==null&&($n.set(f,p),l.notice=""),et()}try{return{result:await o(i),partial:[...c,
-...Be(a).filter(Boolean)]}}finally{$n.clear()}}var Yp=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
-eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),qp=new Set(["input","select","te\
-xtarea","video","audio","object"]),Jp=/^(table|thead|tbody|tfoot|tr)$/;function Yc({element:t,style:e}){return qp.has(t.localName$)||t.hasAttribute$("aria-hidde\
-n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function xs(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
-"',"&quot;")}function zc(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
+linked+m,story:d.story+g}),d.largestFont=Math.max(d.largestFont,x));let f=jp*o(i);function u({sight:d,all:p,linked:m,story:g,largestFont:x}){let{element:E,box:_,
+style:L}=d;if(!p||g>f||E.closest$(Uc)||E.querySelector$(Uc))return!1;let Lt=`${E.getAttribute$("class")} ${E.getAttribute$("id")}`;return E.matches$("figcaption")||
+Up.test(h(E))||!E.matches$("p, h2, h3, h4, section")&&Xp.test(Lt.toLowerCase())?!0:g?!1:_.width>0&&(_.right<=c||_.left>=l)||L.position==="fixed"?!0:E.querySelector$(
+"img")||E.closest$("li, h2, h3, h4")?!1:x<Fp*s||m>Gp*p||p<Vp&&E.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var zc=1500,zp=400,Yp=["aria-rowindex","aria-posinset","data-index","data-item-index"],xs=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Kc(t){let e=t===
+document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function qp(t,e,n,o){let r=new Map,[s,i]=[wn(t),-1/0],a=u=>u-
+Kc(e).top+e.scrollTop,c=()=>wn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
+await ke(()=>{s=wn(t);let[p,m]=[Kc(e),t.getBoundingClientRect$()],g=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
+i+1||xs(e));return d===(d=c())&&g&&!t.querySelector$("[aria-busy=true]")},zc)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:x})=>x===u.element&&x.
+textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:x,box:E}of s){let[_,L]=[Yp.map(Lt=>x.getAttribute$(Lt)).find(Boolean),a(E.top)];(_||L>p+E.
+height/2)&&r.set(_??`#${r.size}`,n(x)),[f,i]=[{element:x,text:x.textContent,offset:L},Math.max(i,L+E.height)]}let m=e.scrollHeight;xs(e)&&await ke(()=>e.scrollHeight>
+m,zp);let g=xs(e)||!s.length;if(g||performance.now()>o)return{rows:[...r.values()],isWhole:g&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
+0)-e.clientHeight/4))}}async function Jp(t,e){let n=xt(t===document.body?document.documentElement:t);return await en([n],async()=>{for(let o=0;n.scrollHeight>o&&
+performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await ke(()=>n.scrollHeight>o,zc)}),et(),performance.now()<e?[]:["the start of a li\
+st that goes on growing"]}async function ze(t,e,n,o,r=()=>!0){qt()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=Be(t).filter(r),c=e!==null&&!a.length?
+await Jp(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:g}=await en([u],()=>qp(f,u,n,s));i.set(f,m),l.notice=g?
+"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Ge(d,s):null;p!==null&&(Pn.set(f,p),l.notice=""),et()}try{return{result:await o(i),partial:[...c,
+...Fe(a).filter(Boolean)]}}finally{Pn.clear()}}var Qp=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Zp=new Set(["input","select","te\
+xtarea","video","audio","object"]),tm=/^(table|thead|tbody|tfoot|tr)$/;function qc({element:t,style:e}){return Zp.has(t.localName$)||t.hasAttribute$("aria-hidde\
+n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function ws(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
+"',"&quot;")}function Yc(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
 pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",zt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${xs(s)}"`:"").join("")}function Qp(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
-test(t.localName$)?t.closest$("table"):null;return e!==null&&Zp(e)}var Zp=A(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
-null),vn="\0";function qc(t,e){let n=dt(e)&&at().find(o=>o.owner===t)?.frame;return n?vn+n+vn:""}function xe(t,e=null){let n=new de,o=0;return V(t,"seen",{text(r,{
-sight:s}){let i=r.replaceAll(vn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!sn(s)?n.flow(a):n.append(a)},element({
-element:r,sight:s}){if(Yc(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&jt(r),l=zn(r,a?"block":i)||(i.
+test(n)&&e.push(["href",zt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${ws(s)}"`:"").join("")}function em(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&nm(e)}var nm=A(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+null),Ln="\0";function Jc(t,e){let n=dt(e)&&at().find(o=>o.owner===t)?.frame;return n?Ln+n+Ln:""}function we(t,e=null){let n=new pe,o=0;return V(t,"seen",{text(r,{
+sight:s}){let i=r.replaceAll(Ln,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!an(s)?n.flow(a):n.append(a)},element({
+element:r,sight:s}){if(qc(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&jt(r),l=Yn(r,a?"block":i)||(i.
 startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&s.inPre?n.append(`
-`):n.separate(f),a&&e&&n.append(qc(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
-`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function tm(t,e){let{element:n,display:o}=t,
-[r,s]=[n.localName$,Tt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?Xe(n):"")||(Yp.has(r)&&!Qp(n)?r:s?"div":
-"");return Jp.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&qe(n.firstElementChild,"::before")?"ul":t.editor?.
-content===n||s&&a==="div"&&sn(t)?"pre":a}function em(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
+`):n.separate(f),a&&e&&n.append(Jc(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
+`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function om(t,e){let{element:n,display:o}=t,
+[r,s]=[n.localName$,Tt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?Ke(n):"")||(Qp.has(r)&&!em(n)?r:s?"div":
+"");return tm.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&Je(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||s&&a==="div"&&an(t)?"pre":a}function rm(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
 `))},c=()=>a(i?"":`
-`);return V(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=xs(l.replaceAll(vn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
+`);return V(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=ws(l.replaceAll(Ln,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
-`,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(Yc(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let x=qc(l,f);
-r.push(e>0?`<div>${x}</div>`:`<br>${x}<br>`)}if(l instanceof HTMLImageElement&&dt(f)&&r.push(l.src.startsWith("data:")?xs(l.alt):`<img${zc(l)}>`),["iframe","fra\
+`,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(qc(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let x=Jc(l,f);
+r.push(e>0?`<div>${x}</div>`:`<br>${x}<br>`)}if(l instanceof HTMLImageElement&&dt(f)&&r.push(l.src.startsWith("data:")?ws(l.alt):`<img${Yc(l)}>`),["iframe","fra\
 me","img"].includes(u))return!1;if(s.includes("pre"))return u==="br"&&a(`
-`),!Tt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?tm(f,s):"",p=Tt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
-d==="th")&&r.push("<td></td>".repeat(Co(l))),r.push(p,d&&`<${d}${zc(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
+`),!Tt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?om(f,s):"",p=Tt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
+d==="th")&&r.push("<td></td>".repeat(Io(l))),r.push(p,d&&`<${d}${Yc(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
 d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},g=n.get(l);return g?(r.push(g.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
-" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Jc(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?xe(f,u):em(f,
-e,u,o?Uc(f):new Set),{result:s,partial:i}=await Ke(t,n,f=>r(f),f=>ke(()=>r(t,f))),a=s.split(vn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
-title:document.title,partial:i}}function Qc({nodes:t}){return t.map(Y).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??b(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
+" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Qc(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?we(f,u):rm(f,
+e,u,o?Xc(f):new Set),{result:s,partial:i}=await ze(t,n,f=>r(f),f=>Te(()=>r(t,f))),a=s.split(Ln),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
+title:document.title,partial:i}}function Zc({nodes:t}){return t.map(Y).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??b(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
 return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:B(o),name:C(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:zt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var tl=160,Zc=200,nm=100,om=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),rm=":not(a), [aria-expanded], [aria\
--selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",sm="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",im=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
-el=/\d[a-z]+\d|^[:\u00ab_]r/i,am=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,cm='[data-active=true], [data-active=""], [data-selected=\
-true], [data-selected=""], [data-state=active]',lm="a[href], button, input, select, textarea, [aria-label], [role]:not([role=img], [role=none])",fm=q(N);function nl(t){
-let e=!t.firstElementChild&&t.matches$(sm)&&!Pt(t,!0)?y(t.textContent):"";return e?{node:B(t),role:"link",name:S(e,tl),tag:"a",states:rl(t,"link")}:null}function Io(t,e,n,o=Z(
-t)){let r=S(o,tl),s={node:B(t),role:e,name:r,tag:t.localName$,states:rl(t,e)};if(t instanceof HTMLInputElement&&(s.type=t.type,om.has(t.type)||s.states.unshift(
-t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(c=>c.label).join(", "),Zc);let a=[...t.options].filter(c=>[c,c.parentElement$??c].
-every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,n?1/0:nm).map(c=>S(c.label,60)),s.optionCount=a.length}else if(X(t)===null&&$(t)?.
-input!==t){let a=R(t,"aria-valuetext"),c=(e==="slider"?a:null)??j(t)??a??R(t,"aria-valuenow"),l=y(lt(t));P(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,Zc):l&&
-l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hint ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&pt(t)?"":um(t);return i&&s.
-states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function um(t){let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=\
-icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [contenteditable]")?[]:[e,t];return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(
-r)),...["href","data-icon","data-testid","name"].map(r=>e?.getAttribute$(r)),...n.map(ol)].find(r=>r&&/\p{L}{2}/u.test(r)&&!el.test(r))??""}function Ao(t){let e=t.
-firstElementChild&&!/\S/.test(t.textContent)?t.querySelector$("svg, i"):null;if(!e||t.querySelector$(lm)||!T(e))return"";let n=[e.querySelector$("use")?.getAttribute$(
-"href"),e.getAttribute$("data-icon")];return S(n.find(Boolean)??(e.getAttribute$("data-testid")||ol(e)),40)}function ol(t){let e=[...t?.classList??[]].filter(n=>!im.
-test(n)&&!el.test(n));return e.findLast(n=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(n))??e.slice(-2).join(" ")}function rl(t,e){let n=[],o=X(t);return o==="mixed"?n.push(
-o):e==="button"&&o?n.push("pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(rm)&&n.push(...pm(t,o)),!n.length&&dm(t)&&n.push("active"),
-tt(t)&&n.push("disabled"),t===fm()&&n.push("focused"),n}function dm(t){let e=t.getAttribute$("class");return e!==null&&am.test(e)||t.matches$(cm)}function pm(t,e){
-let n=[],o=R(t,"aria-expanded");return o==="true"||t.matches$("details[open] > summary")?n.push("expanded"):o==="false"||t.matches$("details > summary")?n.push(
-"collapsed"):t.matches$("[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),R(t,"aria-selected")==="true"&&n.push("selected"),t.matches$(
-'[aria-current]:not([aria-current=false], [aria-current=""])')&&n.push("current"),(R(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),
-t.matches$("select[multiple], input[multiple]")&&n.push("multiple"),t.matches$(":required, [aria-required=true]")&&n.push("required"),t.matches$("input[readonly\
-], textarea[readonly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-invalid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&j(t))&&n.
-push("invalid"),n}function ws(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&o<n.right&&r>n.top&&r<n.bottom&&!aa(t)}function sl(t){let e=n=>n&&
-getComputedStyle(n).pointerEvents==="none";return e(t)&&!e(document.body)}var ys=120;function il(t,e){let n=t.elements.filter(s=>Kr(s)&&(k(s)||ut(s).length)),o=new Os(t);return{elements:n.slice(0,e).map(s=>{let{node:i,tag:a,type:c,role:l,
-name:f,value:u,states:d}=Io(s,v(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"?S(pt(s),ys):"");return{element:{node:i,tag:a,type:c??"",role:l,name:p,visible:!0,
-context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var Os=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
-selected=new Map;let{text:n,pieces:o}=wo(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*ys+4&&!this.texts.has(s.element);s=s.host??
+url:zt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var el=160,tl=200,nl=40,sm=100,im=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),am=":not(a), [aria-expanded],\
+ [aria-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",cm="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",
+lm=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,ol=/\d[a-z]+\d|^[:\u00ab_]r/i,fm=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,
+um='[data-active=true], [data-active=""], [data-selected=true], [data-selected=""], [data-state=active]',dm="a[href], button, input, select, textarea, [aria-lab\
+el], [role]:not([role=img], [role=none])",pm=q(N);function rl(t){let e=!t.firstElementChild&&t.matches$(cm)&&!Pt(t,!0)?y(t.textContent):"";return e?{node:B(t),role:"\
+link",name:S(e,el),tag:"a",states:il(t,"link")}:null}function Ao(t,e,n,o=Z(t)){let r=S(o,el),s={node:B(t),role:e,name:r,tag:t.localName$,states:il(t,e)};if(t instanceof
+HTMLInputElement&&(s.type=t.type,im.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(c=>c.label).join(
+", "),tl);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,n?1/0:sm).map(c=>S(
+c.label,60)),s.optionCount=a.length}else if(X(t)===null&&$(t)?.input!==t){let a=R(t,"aria-valuetext"),c=(e==="slider"?a:null)??j(t)??a??R(t,"aria-valuenow"),l=y(
+lt(t));P(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,tl):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hint ${JSON.stringify(S(
+l,60))}`)}let i=r||e==="clickable"&&pt(t)?"":mm(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,nl))})`),s}function mm(t){let e=t.querySelector$("use[h\
+ref], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [contenteditable]")?[]:[e,t];return[
+...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-testid","name"].map(r=>e?.getAttribute$(r)),...n.map(sl)].find(r=>r&&
+/\p{L}{2}/u.test(r)&&!ol.test(r))??""}function No(t){let e=t.firstElementChild&&!/\S/.test(t.textContent)?t.querySelector$("svg, i"):null;if(!e||t.querySelector$(
+dm)||!T(e))return"";let n=[e.querySelector$("use")?.getAttribute$("href"),e.getAttribute$("data-icon")];return S(n.find(Boolean)??(e.getAttribute$("data-testid")||
+sl(e)),nl)}function sl(t){let e=[...t?.classList??[]].filter(n=>!lm.test(n)&&!ol.test(n));return e.findLast(n=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(n))??e.slice(-2).
+join(" ")}function il(t,e){let n=[],o=X(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),
+t.matches$(am)&&n.push(...gm(t,o)),!n.length&&hm(t)&&n.push("active"),tt(t)&&n.push("disabled"),t===pm()&&n.push("focused"),n}function hm(t){let e=t.getAttribute$(
+"class");return e!==null&&fm.test(e)||t.matches$(um)}function gm(t,e){let n=[],o=R(t,"aria-expanded");return o==="true"||t.matches$("details[open] > summary")?n.
+push("expanded"):o==="false"||t.matches$("details > summary")?n.push("collapsed"):t.matches$("[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push(
+"popup"),R(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not([aria-current=false], [aria-current=""])')&&n.push("current"),(R(t,"ar\
+ia-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select[multiple], input[multiple]")&&n.push("multiple"),t.matches$(":required\
+, [aria-required=true]")&&n.push("required"),t.matches$("input[readonly], textarea[readonly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-inva\
+lid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&j(t))&&n.push("invalid"),n}function ys(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>
+n.left&&o<n.right&&r>n.top&&r<n.bottom&&!aa(t)}function al(t){let e=n=>n&&getComputedStyle(n).pointerEvents==="none";return e(t)&&!e(document.body)}var Os=120;function cl(t,e){let n=t.elements.filter(s=>zr(s)&&(k(s)||ut(s).length)),o=new Ss(t);return{elements:n.slice(0,e).map(s=>{let{node:i,tag:a,type:c,role:l,
+name:f,value:u,states:d}=Ao(s,v(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"?S(pt(s),Os):"");return{element:{node:i,tag:a,type:c??"",role:l,name:p,visible:!0,
+context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var Ss=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
+selected=new Map;let{text:n,pieces:o}=yo(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*Os+4&&!this.texts.has(s.element);s=s.host??
 s.parent)s.host||this.texts.set(s.element,n.slice(s.start,s.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
-input","select"].find(i=>te(i,e))??n,r=v(h(e)),s=(r?[C(e),lt(e)]:[this.texts.get(e)??""]).map(y).filter(i=>i&&i.length<=ys&&i===y(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
+input","select"].find(i=>te(i,e))??n,r=v(h(e)),s=(r?[C(e),lt(e)]:[this.texts.get(e)??""]).map(y).filter(i=>i&&i.length<=Os&&i===y(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
 for(let i of s.filter(a=>!a.includes(">>"))){let a=this.tagged(e,o,i);if(a)return a}return(r&&s.length?this.byRole(e,s[0]):null)??this.byAttribute(e)??this.tagged(
 e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),s=r.get(e);if(!s)return null;let[,i]=r.values(),a=o&&s.place===1&&s.rank===0&&(!i||i.rank>=ee);return`{${n}${a?"":
 `:${s.place}`}}${o}`}byRole(e,n){let o=h(e),r=`role=${o}[name=${JSON.stringify(n)}]`,s=this.selectedBy(r,()=>rt({parts:[{kind:"role",role:o,name:n,exact:!0,states:[]}],
@@ -891,33 +891,33 @@ starts:[0],strict:!1},this.page).matches$.map(i=>i.element));return s.includes(e
 id","name","href"]){let o=e.getAttribute$(n);if(!o||!/^[^\p{C}\\"]{1,100}$/u.test(o))continue;let r=n==="id"&&/^[a-z_][\w-]*$/i.test(o)?`#${o}`:`${CSS.escape(e.localName$)}\
 [${n}="${o}"]`,s=this.selectedBy(r,()=>this.page.select(r));if(s.length===1&&s[0]===e)return _t({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
 let o=this.selected.get(e)??n();return this.selected.set(e,o),o}ranking(e,n){let o=this.byTag.get(e)??this.indexTag(e),r=o.rankings.get(n);if(!r){let s=n?this.exactMatches(
-o,n):o.all.map(a=>({element:a,quality:0})),i=Gr(s,this.page).map(a=>({element:a.element,rank:_t(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(i.map(({element:a,rank:c},l)=>[
+o,n):o.all.map(a=>({element:a,quality:0})),i=Vr(s,this.page).map(a=>({element:a.element,rank:_t(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(i.map(({element:a,rank:c},l)=>[
 a,{place:l+1,rank:c}])),o.rankings.set(n,r)}return r}exactMatches({named:e,worded:n},o){let r=new Map(e.get(o)?.map(i=>[i,0])),s=n.get(o.replace(/\s/g,""))??[];
 return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&w(i,s[a+1]))return;let c=this.texts.get(i)??"",l={element:i,parent:null,start:0,end:c.length,host:null};(c.trim()===
-o||yo({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),Oo(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
+o||Oo({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),So(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
 elements.filter(r=>te(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
-"")??"",r),v(h(r)))for(let s of[C(r),lt(r)])o(n.named,y(s),r);return this.byTag.set(e,n),n}};function al({query:t}){let e={x:innerWidth,y:innerHeight};return rt(t,new U(document)).matches$.flatMap(({element:n})=>{let o=n.getBoundingClientRect$(),r=l=>l.
+"")??"",r),v(h(r)))for(let s of[C(r),lt(r)])o(n.named,y(s),r);return this.byTag.set(e,n),n}};function ll({query:t}){let e={x:innerWidth,y:innerHeight};return rt(t,new U(document)).matches$.flatMap(({element:n})=>{let o=n.getBoundingClientRect$(),r=l=>l.
 left<o.left||l.top<o.top||l.right>o.right||l.bottom>o.bottom,s=getComputedStyle(n).overflow!=="visible",i=s?[]:M(n).elements.filter(k),a=new Range;a.selectNodeContents(
 n);let c=[...i.flatMap(Q),...s||!k(n)?[]:a.getClientRects$()];return[...k(n)?Q(n):[],...c.filter(r)].flatMap(l=>[{x:l.left,y:l.top,viewport:e},{x:l.right,y:l.bottom,
-viewport:e}])})}async function cl({within:t,loadingImages:e,timeMs:n}){let[o,r,s,i]=t??[scrollX,scrollY,scrollX+innerWidth,scrollY+innerHeight],a=p=>{let m=p.getBoundingClientRect$(),
+viewport:e}])})}async function fl({within:t,loadingImages:e,timeMs:n}){let[o,r,s,i]=t??[scrollX,scrollY,scrollX+innerWidth,scrollY+innerHeight],a=p=>{let m=p.getBoundingClientRect$(),
 [g,x]=[m.left+scrollX,m.top+scrollY];return g<=s&&g+m.width>=o&&x<=i&&x+m.height>=r&&Wt(p)};document.documentElement?.getBoundingClientRect$();let c=e.length||t?
-le():[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?gm(c,e,a):[],u=new Map;document.fonts.status==="loading"&&u.
-set(mm(),"a font");for(let p of[...l,...f])u.set(hm(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(p))));return await Promise.
-race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function mm(){let t=[];return document.fonts.forEach(e=>e.status==="\
-loading"&&t.push(e.loaded)),Promise.allSettled(t)}function hm(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading="eager",t.setAttribute(
-"loading",e)),t.decode().catch(()=>{})}function gm(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(s,i).backgroundImage));
+fe():[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?wm(c,e,a):[],u=new Map;document.fonts.status==="loading"&&u.
+set(bm(),"a font");for(let p of[...l,...f])u.set(xm(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(p))));return await Promise.
+race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function bm(){let t=[];return document.fonts.forEach(e=>e.status==="\
+loading"&&t.push(e.loaded)),Promise.allSettled(t)}function xm(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading="eager",t.setAttribute(
+"loading",e)),t.decode().catch(()=>{})}function wm(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(s,i).backgroundImage));
 return[...new Set(o.flatMap(s=>[...s.matchAll(/url\("(.*?)"\)/g)].map(([,i])=>i)))].filter(s=>e.some(i=>s.startsWith(i.replace(/\u2026$/,"")))).map(s=>Object.assign(
-new Image,{src:s}))}var No;function ll({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==No);return No??=new CSSStyleSheet,No.replaceSync(`@page\
- { ${t} }`),document.adoptedStyleSheets=t?[...e,No]:e,!0}var bm=1e3,xm="dialog, [popover], [style*=position i], [style*=trans i], [style*=top i], [style*=inset i]",wm=/(?<!\\)[:+~]/,ym=Yt((t,{style:e})=>/fixed|absolute|var\(|inherit/.
-test(e.position)&&!t.split(",").every(n=>n.includes("::"))?t:null),Om=ft();function Sm(t){let{selectors:e,isComplete:n}=ym(document);if(!n)return null;let{steady:o=[],
-unsteady:r}=Object.groupBy(e,a=>wm.test(a)?"unsteady":"steady"),s=Om(`:is(${[xm,...o].join()})`),i=J().filter(a=>w(t,a.host)).flatMap(a=>[a.host,...a.host.children,
-...a.querySelectorAll$("*")]);return[...s.filter(a=>t.contains$(a)),...r?t.querySelectorAll$(`:is(${r.join()})`):[],...i]}function fl(t,e){let o=t.getRootNode$()===
-document&&t.getElementsByTagName("*").item(bm)!==null?Sm(t):null,r=new Set(o?[...t.children,...o]:M(t).elements),[s,i]=[e.top-innerHeight,e.bottom+innerHeight],
-a={inView:[],far:new Set};for(let c of r){let l=c.getBoundingClientRect$();ar().set(c,l);let{top:f,height:u}=l;if(f<e.bottom&&G(l,e)&&a.inView.push(c),!(!o||!c.
-firstElementChild)){if(u&&(f>i||f+u<s&&f+c.scrollHeight<s)){a.far.add(c);continue}for(let d=c.firstChild$;d;d=d.nextSibling$)d instanceof Element&&r.add(d)}}return a}function ul(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
-e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Ss={length:32,repeats:3,kept:20},Em=3,Es=[],Ro=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+new Image,{src:s}))}var Ro;function ul({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==Ro);return Ro??=new CSSStyleSheet,Ro.replaceSync(`@page\
+ { ${t} }`),document.adoptedStyleSheets=t?[...e,Ro]:e,!0}var ym=1e3,Om="dialog, [popover], [style*=position i], [style*=trans i], [style*=top i], [style*=inset i]",Sm=/(?<!\\)[:+~]/,Em=Yt((t,{style:e})=>/fixed|absolute|var\(|inherit/.
+test(e.position)&&!t.split(",").every(n=>n.includes("::"))?t:null),km=ft();function Tm(t){let{selectors:e,isComplete:n}=Em(document);if(!n)return null;let{steady:o=[],
+unsteady:r}=Object.groupBy(e,a=>Sm.test(a)?"unsteady":"steady"),s=km(`:is(${[Om,...o].join()})`),i=J().filter(a=>w(t,a.host)).flatMap(a=>[a.host,...a.host.children,
+...a.querySelectorAll$("*")]);return[...s.filter(a=>t.contains$(a)),...r?t.querySelectorAll$(`:is(${r.join()})`):[],...i]}function dl(t,e){let o=t.getRootNode$()===
+document&&t.getElementsByTagName("*").item(ym)!==null?Tm(t):null,r=new Set(o?[...t.children,...o]:M(t).elements),[s,i]=[e.top-innerHeight,e.bottom+innerHeight],
+a={inView:[],far:new Set};for(let c of r){let l=c.getBoundingClientRect$();cr().set(c,l);let{top:f,height:u}=l;if(f<e.bottom&&G(l,e)&&a.inView.push(c),!(!o||!c.
+firstElementChild)){if(u&&(f>i||f+u<s&&f+c.scrollHeight<s)){a.far.add(c);continue}for(let d=c.firstChild$;d;d=d.nextSibling$)d instanceof Element&&r.add(d)}}return a}function pl(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Es={length:32,repeats:3,kept:20},Mm=3,ks=[],_o=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
 this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?B(o):0;this.lines.push(this.
-line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&ve(o)&&(this.line.isRestless=!0),
+line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&Le(o)&&(this.line.isRestless=!0),
 this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let s=!/\S/.test(e);if(this.run&&
 (s||!!this.run.states===r))this.run.name+=e;else if(!s){let i=r?{name:e,states:["struck"]}:{name:e};this.add(i,o,n),this.run=i,o.oneLine&&this.textOwners.set(i,
 {owner:n,isActedOn:o.isActedOn})}}addCode(e,n,o){e.split(`
@@ -931,99 +931,99 @@ length&&s[r+1]&&(s[r+1].mark||=o.mark),o.items.some(i=>i.role!=="cell")))}finish
 "#")||n.some(r=>this.controls.has(r)&&r.role!=="link");for(let r of n.filter(s=>!s.role)){r.name=this.code.has(r)?r.name.trimEnd():y(r.name);let s=this.textOwners.
 get(r);s&&(o||s.isActedOn)&&Object.assign(r,{node:B(s.owner),tag:s.owner.localName$})}}for(let e of Map.groupBy(this.controls,([n])=>`${n.role} ${n.name||n.states?.
 find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
-$(e[0][1]))){Oi(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Ss.repeats?e:[])o.name.length>Ss.length&&r.hasAttribute$("aria-labe\
-l")&&(o.name=S(o.name,Ss.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Es.flat())].filter(
-o=>!e.has(o));return Es.splice(0,Es.push([...e])-Em),n.filter(o=>{let r=Y(o);return r&&T(r)&&!km(r)})}};function km(t){let e=At(t,It()),n=e&&kt(t,e);return n!==
-null&&dt(n)}var Tm=400,Mm=3e3,vm=1e4,Lm=10,dl="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
- [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Cm=28,_o=class extends Ro{constructor(e,n,o){super(n!==
+$(e[0][1]))){Oi(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Es.repeats?e:[])o.name.length>Es.length&&r.hasAttribute$("aria-labe\
+l")&&(o.name=S(o.name,Es.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(ks.flat())].filter(
+o=>!e.has(o));return ks.splice(0,ks.push([...e])-Mm),n.filter(o=>{let r=Y(o);return r&&T(r)&&!vm(r)})}};function vm(t){let e=At(t,It()),n=e&&kt(t,e);return n!==
+null&&dt(n)}var Lm=400,Cm=3e3,Im=1e4,Am=10,ml="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Nm=28,Ho=class extends _o{constructor(e,n,o){super(n!==
 null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(at().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.far=new Set,this.place={inDialog:!1,oneLine:!1,
-named:!1,isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]),{inView:r,far:s}=fl(e,n);this.far=s;for(let i of r)
+named:!1,isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]),{inView:r,far:s}=dl(e,n);this.far=s;for(let i of r)
 for(let a=i;a&&!o.has(a);a=O(a))o.add(a)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inline"?
-nl(e):null)??Io(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||G(r.box,It())||!G(r.box,r.clip))?Am(s):null;return r?
-l&&!r.isFallback&&!a.states.includes("disabled")&&ws(s,l,rn(It(),this.view?r.clip:It()))&&a.states.push(sl(s)?"unclickable":"covered"):a.states.push("hover"),r?.
-isStruck&&a.states.push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],mi(s)||(a.shown=y(xe(s))),n==="link"&&(a.url=zt(e.getAttribute$("href")??""))),this.
+rl(e):null)??Ao(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||G(r.box,It())||!G(r.box,r.clip))?_m(s):null;return r?
+l&&!r.isFallback&&!a.states.includes("disabled")&&ys(s,l,sn(It(),this.view?r.clip:It()))&&a.states.push(al(s)?"unclickable":"covered"):a.states.push("hover"),r?.
+isStruck&&a.states.push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],hi(s)||(a.shown=y(we(s))),n==="link"&&(a.url=zt(e.getAttribute$("href")??""))),this.
 add(a,o,s),this.controls.set(a,e),a}skips(e){let n=this.far.has(e)&&!this.wanted?.has(e);return n&&this.endBlock(this.place),n}element(e){let{element:n,sight:o}=e,
 {place:r}=this,{display:s}=o,i=n.localName$==="br"||Tt(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.addCode(`
 `,n,r),i&&this.endBlock(r);let a=s.startsWith("inline-")?" ":"";if(a&&!o.inPre&&this.addText(a,n,r),this.wanted&&!o.editor&&!this.wanted.has(n)&&o.box.width+o.box.
-height>0&&!G(o.box,o.clip))return!1;let c=h(n),l=this.place={...r};l.isActedOn||=he(n);let f=this.lines.length,u=dt(o)||o.visible&&v(c)&&Q(n).some(m=>G(m,o.clip));
-!u&&n.matches$(_r)&&this.addDressed(n);let d=u?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(i||l.oneLine!==
+height>0&&!G(o.box,o.clip))return!1;let c=h(n),l=this.place={...r};l.isActedOn||=ge(n);let f=this.lines.length,u=dt(o)||o.visible&&v(c)&&Q(n).some(m=>G(m,o.clip));
+!u&&n.matches$(Hr)&&this.addDressed(n);let d=u?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(i||l.oneLine!==
 r.oneLine||l.inDialog!==r.inDialog)&&this.endBlock(r),this.lines.length===f&&(l.oneLine!==r.oneLine||c==="listitem"||c==="alert")&&(this.mark="")};return d||p(),
-d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/[\n\t]|^ {2}/.test(e);if(!r&&sn(o)&&(!this.place.oneLine||this.place.row&&!/\n./.test(e)))return this.
+d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/[\n\t]|^ {2}/.test(e);if(!r&&an(o)&&(!this.place.oneLine||this.place.row&&!/\n./.test(e)))return this.
 addCode(this.place.oneLine?e.replace(/\n+$/,""):e,n,this.place);if(r||o.style.whiteSpaceCollapse==="collapse")return this.addText(e,n,this.place,o.isStruck);e.split(
 `
 `).forEach((s,i)=>{i>0&&this.endBlock(this.place),this.addText(s,n,this.place,o.isStruck)})}announce(e,n,o,r){if(o.editor?.root===e)return this.addControl(o.editor.
 input,"textbox",r,o,e),Object.assign(r,{named:!1,oneLine:!1}),this.endBlock(r),!0;if(o.editor&&(o.editor.content===e||o.editor.input===e||e.contains$(o.editor.content))||
 n==="combobox"&&e.querySelector$("input[role=combobox]"))return!0;if(v(n)){let c=this.addControl(e,n,r,o),l=n==="listbox"||["combobox","textbox"].includes(n)&&c?.
-value===void 0&&!c?.states.includes("filled")||c?.name.endsWith("\u2026")||c!==null&&c.value===void 0&&ks(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&
-(c.name=S(c.name,30)),l||pl(e)}let s=this.frames.get(e);if(s)return this.addFrame(e,s,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,
+value===void 0&&!c?.states.includes("filled")||c?.name.endsWith("\u2026")||c!==null&&c.value===void 0&&Ts(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&
+(c.name=S(c.name,30)),l||hl(e)}let s=this.frames.get(e);if(s)return this.addFrame(e,s,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,
 o,r);else if(n==="dialog"||n==="alertdialog")this.announceDialog(e,r);else if(n==="heading"||n==="listitem"||n==="row")this.announceLine(e,n,r);else if(r.oneLine&&
 r.row&&jt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
 "aria-busy")==="true"&&this.add({role:"busy",name:""},r,e);let i=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(i&&i!=="none"&&this.add({role:"sorted",
-name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&Ot(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&bn(e,o.style)){let c=this.
-announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>vm&&Im(e)){let c=e instanceof HTMLCanvasElement?ul(e):0,l=S(
+name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&Ot(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&xn(e,o.style)){let c=this.
+announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>Im&&Rm(e)){let c=e instanceof HTMLCanvasElement?pl(e):0,l=S(
 C(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
 "aria-label"):null;if(a&&this.addText(` ${S(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="p\
 rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(C(e),100);
-return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",pl(e)];if(r.row&&r.oneLine&&(s||jt(e))&&(i||
+return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",hl(e)];if(r.row&&r.oneLine&&(s||jt(e))&&(i||
 /^(grid)?cell$/.test(n)||s&&e.hasAttribute$("role")))return r.isActedOn=!0;let a=!s&&!i&&e.textContent.length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td\
 , pre, canvas, :scope svg text, svg:scope text"),c=a?Z(e):s?pt(e.firstElementChild??e):jt(e)?"":C(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/
-2||!c&&!i&&(jt(e)||Pa(e,o.style)))return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||ks(f.name,e,!0)}announceLabel(e,n,o,r){
+2||!c&&!i&&(jt(e)||Pa(e,o.style)))return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||Ts(f.name,e,!0)}announceLabel(e,n,o,r){
 let s=ut(n).includes(e),i=!T(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||K(n)!==null;r.named||=a&&(!n.matches$("[ar\
-ia-label], [aria-labelledby]")||!ks(C(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(
+ia-label], [aria-labelledby]")||!Ts(C(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(
 n,{inDialog:!0,oneLine:!1}),this.endBlock(n),this.add({node:B(e),role:"dialog",name:S(C(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.
-oneLine)return;this.endBlock(o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(_n(e,"level"))||2,6)):n==="listitem"&&(this.mark=
-this.markOfItem(e));let[r,s]=n==="row"?["table, h1, h2, h3",Mm]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",Tm];o.oneLine=n==="heading"||!e.querySelector$(r)&&
-y(e.textContent??"").length<s}announceCell(e,n,o){let r=e instanceof HTMLTableCellElement?gs(e.previousElementSibling):Math.min(n.cells++,1);for(let i=r+Co(e);i>
-0;i--)this.add({name:"",role:"cell"},o,e);let s=Ao(e);s&&this.add({role:"icon",name:s},o,e)}addCalendar(e,n){let o=N();if(this.detail!=="plain"||e.contains$(this.
+oneLine)return;this.endBlock(o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(Hn(e,"level"))||2,6)):n==="listitem"&&(this.mark=
+this.markOfItem(e));let[r,s]=n==="row"?["table, h1, h2, h3",Cm]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",Lm];o.oneLine=n==="heading"||!e.querySelector$(r)&&
+y(e.textContent??"").length<s}announceCell(e,n,o){let r=e instanceof HTMLTableCellElement?bs(e.previousElementSibling):Math.min(n.cells++,1);for(let i=r+Io(e);i>
+0;i--)this.add({name:"",role:"cell"},o,e);let s=No(e);s&&this.add({role:"icon",name:s},o,e)}addCalendar(e,n){let o=N();if(this.detail!=="plain"||e.contains$(this.
 top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [role=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(
-a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Cm||s.length<r.filter(Boolean).length)return!1;let i=["(a look with its ref as the selector shows the days)"];
+a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Nm||s.length<r.filter(Boolean).length)return!1;let i=["(a look with its ref as the selector shows the days)"];
 return this.add({node:B(e),role:"calendar",name:C(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;return!(n instanceof HTMLOListElement)||
 n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.numbers.set(o,n.start+r)),`${this.numbers.
-get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=rn(s,o.clip),a=ws(e,s,It())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-s.top)/s.height,(i.right-s.left)/s.width,
+get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=sn(s,o.clip),a=ys(e,s,It())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-s.top)/s.height,(i.right-s.left)/s.width,
 (i.bottom-s.top)/s.height];return this.line=null,this.add({node:B(e),role:"frame",name:S(C(e),100),tag:e.localName$,frame:n,states:a,box:c},r,e),this.line=null,
 !1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<e.scrollWidth-1&&"to the right"].
 filter(Boolean);!o.length||n.oneLine||(this.add({node:B(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(" and ")}`]},n,e),this.endBlock(
 n))}addDressed(e){let n=this.listed.has(e)?null:K(e),o=n&&At(n,this.view),r=n&&o&&(kt(n,o)??o);n&&r&&G(n.getBoundingClientRect$(),r.clip)&&this.addControl(e,h(e),
 this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Wt(e)?[e,...e.querySelectorAll$("input, select, textarea")]:[];for(let s of r.length<=3?
-r:[])v(h(s))&&this.addDressed(s);if(G(n.box,n.clip)&&(v(h(e))||e.querySelector$(dl))&&Lr(e)){let s=[e,...e.querySelectorAll$(dl)].filter(i=>v(h(i))&&!i.closest$(
-"[hidden]"));for(let i of s.slice(0,Lm))this.addControl(i,h(i),o,null)}}};function ks(t,e,n=!1){if(!n&&!e.matches$("[aria-label], [aria-labelledby], label")||e.matches$(
+r:[])v(h(s))&&this.addDressed(s);if(G(n.box,n.clip)&&(v(h(e))||e.querySelector$(ml))&&Cr(e)){let s=[e,...e.querySelectorAll$(ml)].filter(i=>v(h(i))&&!i.closest$(
+"[hidden]"));for(let i of s.slice(0,Am))this.addControl(i,h(i),o,null)}}};function Ts(t,e,n=!1){if(!n&&!e.matches$("[aria-label], [aria-labelledby], label")||e.matches$(
 "input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=true]:is(i, [class*=icon], [class*=symbol])")].
-map(i=>i.textContent.trim());return(xe(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(i))}function Im(t){return t.matches$(
-"canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function pl(t){return!t.firstElementChild&&!D(t)?!1:M(t).elements.some(e=>v(h(e)))}function Am(t){
+map(i=>i.textContent.trim());return(we(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(i))}function Rm(t){return t.matches$(
+"canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function hl(t){return!t.firstElementChild&&!D(t)?!1:M(t).elements.some(e=>v(h(e)))}function _m(t){
 let e=Q(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.top))];return n.length?new DOMRect(o,r,Math.
-max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function ml(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let g=new _o(t,
-o,n);return o&&g.keepTo(t,o),V(t,"seen",g,o),{lines:g.finish(),outOfView:g.outOfView()}},{lines:s,outOfView:i}=o?r():await ke(r),a=o?[]:Be(De(t)),{scrollLeft:c,
+max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function gl(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let g=new Ho(t,
+o,n);return o&&g.keepTo(t,o),V(t,"seen",g,o),{lines:g.finish(),outOfView:g.outOfView()}},{lines:s,outOfView:i}=o?r():await Te(r),a=o?[]:Fe(Be(t)),{scrollLeft:c,
 scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,clientHeight:p}=xt(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};
-return{lines:s,outOfView:i,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Nm=100;function Rm(t){let e=y(xe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&X(n),r=e?"":Ao(t);return r?
-`[icon ${r}]`:!n||o===null&&(P(n)||!T(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??j(n)}`}function Ho(t,e=new Map){let n=[];return V(
-t,"seen",{text(){},element({element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),Xe(o)==="tr"&&n.push([]),!jt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(
-a)??o.getAttribute$(`aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?y(xe(o)):Rm(o);return n.at(-1)?.push({text:i,
-isHeader:s,across:Math.min(r("colspan"),Nm),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function _m(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;
-for(let s of n){for(;e[o][r];)r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Hm(t){let e=_m(t),n=t.findIndex(a=>a.some(c=>!c.
-isHeader&&c.text)),[o,r]=n<0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(o.map(l=>l[a]?.
-text))].filter(Boolean).join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??
-null])))}async function hl(t,e){let n=c=>Xe(c)==="table",o=[];V(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),
-!1)}});let r=o[0]??b(t,n);if(!r)return{records:[],tables:0,partial:[]};let s=o.length>1&&Ho(r).every(c=>c.every(l=>l.isHeader))?Ho(r):[];s.length&&(r=o[1]);let{
-result:i,partial:a}=await Ke(r,e,c=>Ho(c),c=>Hm([...s,...Ho(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function gl(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&fe(t)&&!K(t)||P(t)?null:j(t);if(!e)return fe(t)?null:Jt(t);let o=t.getAttribute$(
-e);return o!==null&&(e==="href"||e==="src")?zt(o):o}function bl(t,e){let n=new U(t);function o({parts:r,attribute:s,all:i}){let a=r.length?rt({parts:r,starts:[0],
-strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>gl(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Ht(a);return l?gl(l.element,s)??(s?
-null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function xl({query:t,fields:e,scrollMs:n}){let o=gn(e.flatMap(u=>u.parts));if(o)
-return{refused:o};let r=q(()=>rt(t,new U(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>w(u,d)?[bl(d,e)]:[]);function i(u){let d=new Map(u);return r().
-flatMap(p=>{let m=[...u.keys()].find(x=>x!==p&&w(x,p));if(!m)return[bl(p,e)];let g=d.get(m)??[];return d.delete(m),g.flat()})}function a(u){return r().some(d=>d!==
-u.element&&w(u.element,d))?!0:(u.scroller=null,r().some(d=>w(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await Ke(c,n,s,u=>ke(
-()=>i(u)),a);return{done:{records:l,partial:f}}}var ze=[];function yl(t){for(let e of t){let{playbackRate:n,playState:o,effect:r}=e;o!=="running"||!n||r?.getComputedTiming().endTime!==1/0||(e.playbackRate=0,ze.
-push(()=>{e.playbackRate||=n}))}}var wl=({target:t})=>t instanceof Element&&yl(t.getAnimations$({subtree:!0}));function Ol({isResting:t}){for(let o of ze)o();if(ze=
-[],ct(document,t?"idle":"awake"),!t)return;for(let o of[document,...J()]){yl(o.getAnimations$()),o.addEventListener("animationstart",wl,!0),ze.push(()=>o.removeEventListener(
-"animationstart",wl,!0));for(let r of o.querySelectorAll$("[repeatCount=indefinite]")){let s=r instanceof SVGElement?r.ownerSVGElement:null;!s||s.animationsPaused()||
-(s.pauseAnimations(),ze.push(()=>s.unpauseAnimations()))}}let e={caretAnimation:"manual"},n=N()?.animate([e,e],{fill:"forwards"});ze.push(()=>n?.cancel())}Fc();function Sl(t){return t===null?document.documentElement:Y(t)}var $m={attempt:_c,survey:$c,begin:Pc,collect:ms,collectOnce:hs,resume:Wc,focusMovesOn:()=>po(
-Ie().at(-1)),nextStep:ac,relay:kc,screenCorner:()=>({x:visualViewport?.offsetLeft??0,y:visualViewport?.offsetTop??0}),watchForDrag:xa,dragStarted:wa,sameElementPoint:({
-point:t,near:e})=>H(e)===H(t)?e:t,addPiece:ba,setChosenFiles:Dc,cancelChooser:(t,e)=>{e.dispatchEvent(new Event("cancel",{bubbles:!0}))},takePicker:Sa,pick:Ea,addOwner:({
-frame:t},e)=>vs(t,e),addClosedRoot:(t,e)=>In(e),addListenedTo:(t,e)=>So(e),learnListeners:_a,mayHaveMadeClosedRoots:Js,watchEverything(){let t=J();Ji(),Le(t),Lc(
-t),eo(t)},silentStateChanged:Qi,comeToRest:t=>Ic(t,J()),nextFrame:ps,setResting:Ol,async outline(t){let e=Sl(t.node);return e&&ml(e,t)},formsOf:Qc,async content(t){
-let e=Sl(t.node);return e&&Jc(e,t)},async table({node:t,scrollMs:e}){let n=Y(t);return n&&hl(n,e)},async wholeValue({node:t,scrollMs:e}){let n=Y(t);return n&&rc(
-n,e)},pane(){let t=Xs();return t&&{node:B(t),top:t.scrollTop,hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=Y(t);return e&&e.scrollHeight-e.
-clientHeight},scrollPane:({node:t,top:e})=>Y(t)?.scrollTo({top:e,behavior:"instant"}),records:xl,listInteractive:t=>Wa(new U(document),t),listLocators:({most:t})=>il(
+return{lines:s,outOfView:i,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Hm=100;function $m(t){let e=y(we(t));if(e)return e;let n=No(t);if(n)return`[icon ${n}]`;let o=t.querySelector$("input:not([type=hidden]), select, textarea, \
+[aria-checked]"),r=o&&X(o);return!o||r===null&&(P(o)||!T(o))?"":o instanceof HTMLSelectElement?o.selectedOptions[0]?.label??"":`${r??j(o)}`}function $o(t,e=new Map){
+let n=[];return V(t,"seen",{text(){},element({element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),Ke(o)==="tr"&&n.push([]),!jt(o))return!e.has(o);let r=a=>Math.max(
+Number(o.getAttribute$(a)??o.getAttribute$(`aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?y(we(o)):$m(o);return n.
+at(-1)?.push({text:i,isHeader:s,across:Math.min(r("colspan"),Hm),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Pm(t){let e=t.map(()=>[]);return t.forEach(
+(n,o)=>{let r=0;for(let s of n){for(;e[o][r];)r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Wm(t){let e=Pm(t),n=t.findIndex(
+a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(
+o.map(l=>l[a]?.text))].filter(Boolean).join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[
+c,a[l]?.text??null])))}async function bl(t,e){let n=c=>Ke(c)==="table",o=[];V(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?
+!0:(o.push(c),!1)}});let r=o[0]??b(t,n);if(!r)return{records:[],tables:0,partial:[]};let s=o.length>1&&$o(r).every(c=>c.every(l=>l.isHeader))?$o(r):[];s.length&&
+(r=o[1]);let{result:i,partial:a}=await ze(r,e,c=>$o(c),c=>Wm([...s,...$o(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function xl(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&ue(t)&&!K(t)||P(t)?null:j(t);if(!e)return ue(t)?null:Jt(t);let o=t.getAttribute$(
+e);return o!==null&&(e==="href"||e==="src")?zt(o):o}function wl(t,e){let n=new U(t);function o({parts:r,attribute:s,all:i}){let a=r.length?rt({parts:r,starts:[0],
+strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>xl(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Ht(a);return l?xl(l.element,s)??(s?
+null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function yl({query:t,fields:e,scrollMs:n}){let o=bn(e.flatMap(u=>u.parts));if(o)
+return{refused:o};let r=q(()=>rt(t,new U(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>w(u,d)?[wl(d,e)]:[]);function i(u){let d=new Map(u);return r().
+flatMap(p=>{let m=[...u.keys()].find(x=>x!==p&&w(x,p));if(!m)return[wl(p,e)];let g=d.get(m)??[];return d.delete(m),g.flat()})}function a(u){return r().some(d=>d!==
+u.element&&w(u.element,d))?!0:(u.scroller=null,r().some(d=>w(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await ze(c,n,s,u=>Te(
+()=>i(u)),a);return{done:{records:l,partial:f}}}var Ye=[];function Sl(t){for(let e of t){let{playbackRate:n,playState:o,effect:r}=e;o!=="running"||!n||r?.getComputedTiming().endTime!==1/0||(e.playbackRate=0,Ye.
+push(()=>{e.playbackRate||=n}))}}var Ol=({target:t})=>t instanceof Element&&Sl(t.getAnimations$({subtree:!0}));function El({isResting:t}){for(let o of Ye)o();if(Ye=
+[],ct(document,t?"idle":"awake"),!t)return;for(let o of[document,...J()]){Sl(o.getAnimations$()),o.addEventListener("animationstart",Ol,!0),Ye.push(()=>o.removeEventListener(
+"animationstart",Ol,!0));for(let r of o.querySelectorAll$("[repeatCount=indefinite]")){let s=r instanceof SVGElement?r.ownerSVGElement:null;!s||s.animationsPaused()||
+(s.pauseAnimations(),Ye.push(()=>s.unpauseAnimations()))}}let e={caretAnimation:"manual"},n=N()?.animate([e,e],{fill:"forwards"});Ye.push(()=>n?.cancel())}Gc();function kl(t){return t===null?document.documentElement:Y(t)}var Dm={attempt:Hc,survey:Pc,begin:Wc,collect:hs,collectOnce:gs,resume:Dc,focusMovesOn:()=>mo(
+Ae().at(-1)),nextStep:ac,relay:Tc,screenCorner:()=>({x:visualViewport?.offsetLeft??0,y:visualViewport?.offsetTop??0}),watchForDrag:xa,dragStarted:wa,sameElementPoint:({
+point:t,near:e})=>H(e)===H(t)?e:t,addPiece:ba,setChosenFiles:Bc,cancelChooser:(t,e)=>{e.dispatchEvent(new Event("cancel",{bubbles:!0}))},takePicker:Sa,pick:Ea,addOwner:({
+frame:t},e)=>Ls(t,e),addClosedRoot:(t,e)=>An(e),addListenedTo:(t,e)=>Eo(e),learnListeners:_a,mayHaveMadeClosedRoots:Qs,watchEverything(){let t=J();Ji(),Ce(t),Cc(
+t),no(t)},silentStateChanged:Qi,comeToRest:t=>Ac(t,J()),nextFrame:ms,setResting:El,async outline(t){let e=kl(t.node);return e&&gl(e,t)},formsOf:Zc,async content(t){
+let e=kl(t.node);return e&&Qc(e,t)},async table({node:t,scrollMs:e}){let n=Y(t);return n&&bl(n,e)},async wholeValue({node:t,scrollMs:e}){let n=Y(t);return n&&rc(
+n,e)},pane(){let t=Ks();return t&&{node:B(t),top:t.scrollTop,hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=Y(t);return e&&e.scrollHeight-e.
+clientHeight},scrollPane:({node:t,top:e})=>Y(t)?.scrollTo({top:e,behavior:"instant"}),records:yl,listInteractive:t=>Wa(new U(document),t),listLocators:({most:t})=>cl(
 new U(document),t),frameSelectors:({bySource:t})=>Da(new U(document),t),selectorOfNode:Va,selectorAtPoint:ja,findSuccessor:qa,snapshot:()=>Za(at()),saveView:Ma,
-restoreView:va,annotate:Vc,cornersOfAll:al,readyToDraw:cl,overridePage:ll,highlight({node:t,ms:e}){let n=Y(t);return n&&globalThis.browserdOverlay?.highlight(n,
-e),n!==null}};function El(t,e,n){return et(),$m[t](e,n)}exported=El;
+restoreView:va,annotate:jc,cornersOfAll:ll,readyToDraw:fl,overridePage:ul,highlight({node:t,ms:e}){let n=Y(t);return n&&globalThis.browserdOverlay?.highlight(n,
+e),n!==null}};function Tl(t,e,n){return et(),Dm[t](e,n)}exported=Tl;
 return exported})()})

@@ -4,7 +4,7 @@ import { guardHover, guardPress } from './guard.js';
 import { hoverTriggerOf } from '../visible/hover.js';
 import { isDisabled, isWidgetRole, roleOf } from '../aria/roles.js';
 import { scrollerOf } from '../dom/scrolling.js';
-import { closest, contains, elementAt, renderedParentOf } from '../dom/tree.js';
+import { closest, contains, elementAt, isBefore, renderedParentOf } from '../dom/tree.js';
 import { boxesOf, isFaint, isVisible, standInsOf } from '../visible/visibility.js';
 
 /** @type {Obstacle} */
@@ -165,8 +165,7 @@ function isFieldOver(hit, text) {
 function isShapeUnder(hit, label) {
   const text = label instanceof SVGElement ? label.closest('text') : null;
   if (!text || !(hit instanceof SVGGeometryElement) || getComputedStyle(text).pointerEvents !== 'none') return false;
-  const isDrawnFirst = hit.compareDocumentPosition(text) & Node.DOCUMENT_POSITION_FOLLOWING;
-  return Boolean(isDrawnFirst && hit.parentElement?.matches('g') && hit.parentElement.contains(text));
+  return Boolean(isBefore(hit, text) && hit.parentElement?.matches('g') && hit.parentElement.contains(text));
 }
 
 /**

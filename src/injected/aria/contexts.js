@@ -3,7 +3,7 @@ import { nameOf } from './names.js';
 import { isWidgetRole, roleOf } from './roles.js';
 import { walk } from '../visible/walk.js';
 import { collapse, shorten } from '../dom/strings.js';
-import { closest, contains, renderedParentOf } from '../dom/tree.js';
+import { closest, contains, isBefore, renderedParentOf } from '../dom/tree.js';
 
 const CONTEXT_LENGTH = 40;
 const MAX_CLIMB = 12;
@@ -13,9 +13,6 @@ const MAX_VISITED = 200;
 const ROW = 'li, tr, article, [role=row], [role=listitem], [role=article]';
 const BAR = 'nav, [role=navigation]';
 const HEADING = 'h1, h2, h3, h4, h5, h6, legend, [role=heading]';
-
-/** @type {(one: Element, other: Element) => boolean} */
-const isBefore = (one, other) => (one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
 
 /**
  * Whether two links are items of one bar, so that neither is the title of the other.

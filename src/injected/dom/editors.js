@@ -17,6 +17,8 @@ export const EDITOR_TRIM =
   '.cm-gutters, .cm-announced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler, .ime-text-area';
 /** What stands in a line without being in the document. */
 const WIDGETS = '[contenteditable=false], .CodeMirror-widget, .ace_invisible, [class*=ghost-text], .mtkoverflow';
+/** Monaco keeps a second textarea for input methods, which is a part of it. */
+const OTHER_CONTROLS = 'input, textarea:not(.ime-text-area), select, button';
 /** What a scroll has read of editors that do not give their text away, for the reading that follows. */
 export const scrolledTexts = /** @type {Map<Element, string>} */ (new Map());
 const closestRoot = closestMatching(ROOTS);
@@ -40,8 +42,7 @@ export function editorAt(root, classes) {
 export function editorOf(element) {
   const root = closestRoot(element);
   const editor = root && editorAt(root, root.getAttribute('class') ?? '');
-  const isOtherControl = element.matches('input, textarea:not(.ime-text-area), select, button');
-  return editor && (element === editor.input || !isOtherControl) ? editor : null;
+  return editor && (element === editor.input || !element.matches(OTHER_CONTROLS)) ? editor : null;
 }
 
 /** @param {Element} element */

@@ -182,3 +182,12 @@ const labelsIn = perCall((/** @type {Root} */ root) =>
 export function labelsOf(control) {
   return labelsIn(rootOf(control)).get(/** @type {HTMLElement} */ (control)) ?? [];
 }
+
+/**
+ * Whether one element starts before the other in the markup.
+ * @param {Element} one
+ * @param {Element} other
+ */
+export function isBefore(one, other) {
+  return (one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
+}

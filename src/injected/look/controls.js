@@ -16,6 +16,7 @@ import { focusedElement } from '../dom/tree.js';
 
 const SHOWN_NAME_LENGTH = 160;
 const VALUE_LENGTH = 200;
+const CLUE_LENGTH = 40;
 const MAX_OPTIONS = 100;
 const PLAIN_TYPES = new Set([
   'text',
@@ -100,7 +101,7 @@ export function controlItem(element, role, unabridged, title = titleOf(element))
       item.states.push(`hint ${JSON.stringify(shorten(hint, 60))}`);
   }
   const clue = name || (role === 'clickable' && textStart(element)) ? '' : clueTo(element);
-  if (clue) item.states.push(`unnamed(${JSON.stringify(shorten(clue, 40))})`);
+  if (clue) item.states.push(`unnamed(${JSON.stringify(shorten(clue, CLUE_LENGTH))})`);
   return item;
 }
 
@@ -130,7 +131,7 @@ export function iconIn(cell) {
   const icon = cell.firstElementChild && !/\S/.test(cell.textContent) ? cell.querySelector('svg, i') : null;
   if (!icon || cell.querySelector(NAMED_OR_CONTROL) || !isSeen(icon)) return '';
   const own = [icon.querySelector('use')?.getAttribute('href'), icon.getAttribute('data-icon')];
-  return shorten(own.find(Boolean) ?? (icon.getAttribute('data-testid') || clueInClasses(icon)), 40);
+  return shorten(own.find(Boolean) ?? (icon.getAttribute('data-testid') || clueInClasses(icon)), CLUE_LENGTH);
 }
 
 /** @param {Element | null} element */

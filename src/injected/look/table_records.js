@@ -20,11 +20,12 @@ const WIDEST_SPAN = 100;
  */
 function textOf(cell) {
   const text = collapse(seenText(cell));
-  const control = text ? null : cell.querySelector('input:not([type=hidden]), select, textarea, [aria-checked]');
-  const checked = control && checkedStateOf(control);
-  const icon = text ? '' : iconIn(cell);
+  if (text) return text;
+  const icon = iconIn(cell);
   if (icon) return `[icon ${icon}]`;
-  if (!control || (checked === null && (isSecret(control) || !isSeen(control)))) return text;
+  const control = cell.querySelector('input:not([type=hidden]), select, textarea, [aria-checked]');
+  const checked = control && checkedStateOf(control);
+  if (!control || (checked === null && (isSecret(control) || !isSeen(control)))) return '';
   return control instanceof HTMLSelectElement
     ? (control.selectedOptions[0]?.label ?? '')
     : `${checked ?? valueOf(control)}`;

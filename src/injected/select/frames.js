@@ -1,7 +1,7 @@
 // Child frames, as their parent sees them.
 import { phraseCover } from '../aria/describe.js';
 import { childFrames, ownerOf } from '../dom/owners.js';
-import { closest, contains, elementAt, focusedElement, renderedParentOf } from '../dom/tree.js';
+import { closest, contains, elementAt, focusedElement, isBefore, renderedParentOf } from '../dom/tree.js';
 import { isVisible } from '../visible/visibility.js';
 
 /**
@@ -20,7 +20,7 @@ export function framesToSearch({ parts, starts }, before) {
       return { frame, owner, starts: inner };
     })
     .filter(child => child.starts.length)
-    .sort((a, b) => (a.owner.compareDocumentPosition(b.owner) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1))
+    .sort((a, b) => (isBefore(a.owner, b.owner) ? -1 : 1))
     .map(({ frame, owner, starts }) => ({ frame, starts, visible: isVisible(owner) }));
 }
 

@@ -10,6 +10,7 @@ import { walk } from '../visible/walk.js';
 /** @typedef {{element: Element, label: string, parts: string[]}} Choice */
 
 const OPTION_ROLE = /^(option|menuitem(radio|checkbox)?|treeitem|row)$/;
+const ROW = 'a, li, [data-value]';
 /** The classes `selected` and `active` are left out, because they often mark only where the keys are. */
 const TICKED = '.checked, .is-checked, [data-state=checked], [data-checked=true], [data-checked=""]';
 const TICK = ':is(svg, i):is([class*=check i], [data-icon*=check], [data-testid*=check i])';
@@ -70,8 +71,8 @@ export function choose(choices, value) {
  * @param {Element} option
  */
 export function rowOf(option) {
-  const row = roleOf(option) === 'option' ? null : option.closest('a, li, [data-value]');
-  return row && !row.querySelector('a, li, [data-value]') ? row : option;
+  const row = roleOf(option) === 'option' ? null : option.closest(ROW);
+  return row && !row.querySelector(ROW) ? row : option;
 }
 
 /**

@@ -44,7 +44,7 @@ pub async fn rendered_text(search: &mut Search<'_>) -> Result<RenderedText> {
     }
 }
 
-/// A control's value. An editor that gives away only the lines that it draws is scrolled through for it.
+/// A control's value. An editor that gives away only the lines that it draws is copied or scrolled through for it.
 pub async fn whole_value(call: &Call, found: Found<ControlValue>) -> Result<serde_json::Value> {
     if !found.value.is_partial {
         return Ok(found.value.value);
