@@ -41,7 +41,8 @@ const MADE_UP = /\d[a-z]+\d|^[:«_]r/i;
 const HIGHLIGHTED_CLASS = /(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/;
 const HIGHLIGHTED =
   '[data-active=true], [data-active=""], [data-selected=true], [data-selected=""], [data-state=active]';
-const NAMED_OR_CONTROL = 'a[href], button, input, select, textarea, [aria-label], [role]:not([role=img], [role=none])';
+const NAMED_OR_CONTROL =
+  'a[href], button, input, select, textarea, [aria-label], [aria-checked], [role]:not([role=img], [role=none])';
 const focusedOnce = oncePerCall(focusedElement);
 
 /** @typedef {Item & Pick<ItemFields, 'role' | 'tag' | 'states'> & {node: number}} ControlItem */

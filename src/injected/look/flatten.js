@@ -10,6 +10,7 @@ import { withRevealed } from '../visible/reveal.js';
 import { isCode, isInSight } from '../visible/sight.js';
 import { walk } from '../visible/walk.js';
 import { extrasIn } from './article.js';
+import { isListing, listingText } from './listings.js';
 import { readWhole } from './scroll_through.js';
 
 /** @typedef {import('../visible/sight.js').Sight} Sight */
@@ -220,6 +221,11 @@ function seenHtml(top, mostDepth, lists, leftOut) {
         return endLine;
       }
       const tag = open.length < mostDepth ? tagOf(sight, open) : '';
+      // A cell of Markdown cannot be indented. Rows that were scrolled through are markup already.
+      if (tag === 'table' && !lists.size && isListing(element)) {
+        html.push(`<pre><code>${escapeHtml(listingText(element, seenText))}</code></pre>`);
+        return false;
+      }
       const edge = isBlock(sight.display) || name === 'br' || sight.display.startsWith('inline-') ? ' ' : '';
       if (tag === 'td' || tag === 'th') html.push('<td></td>'.repeat(gapBefore(element)));
       html.push(edge, tag && `<${tag}${attributesOf(element)}>`, tag === 'pre' ? '<code>' : '');

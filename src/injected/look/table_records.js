@@ -8,6 +8,7 @@ import { isSeen } from '../visible/sight.js';
 import { walk } from '../visible/walk.js';
 import { iconIn } from './controls.js';
 import { seenText } from './flatten.js';
+import { isListing } from './listings.js';
 import { readWhole } from './scroll_through.js';
 
 /** @typedef {{text: string, isHeader: boolean, across: number, down: number}} Cell */
@@ -17,9 +18,10 @@ const WIDEST_SPAN = 100;
 /**
  * Its words, or else its icon or the value of the control in it.
  * @param {Element} cell
+ * @param {boolean} keepsSpaces
  */
-function textOf(cell) {
-  const text = collapse(seenText(cell));
+function textOf(cell, keepsSpaces) {
+  const text = keepsSpaces ? seenText(cell) : collapse(seenText(cell));
   if (text) return text;
   const icon = iconIn(cell);
   if (icon) return `[icon ${icon}]`;
@@ -33,9 +35,10 @@ function textOf(cell) {
 
 /**
  * @param {Element} top
+ * @param {boolean} keepsSpaces
  * @param {Map<Element, Cell[][][]>} lists
  */
-function rowsIn(top, lists = new Map()) {
+function rowsIn(top, keepsSpaces = false, lists = new Map()) {
   /** @type {Cell[][]} */
   const rows = [];
   walk(top, 'seen', {
@@ -47,7 +50,7 @@ function rowsIn(top, lists = new Map()) {
       const span = (/** @type {string} */ name) =>
         Math.max(Number(element.getAttribute(name) ?? element.getAttribute(`aria-${name}`)) || 1, 1);
       const isHeader = roleOf(element) === 'columnheader' || element.closest('thead, tbody')?.localName === 'thead';
-      const text = isHeader ? collapse(seenText(element)) : textOf(element);
+      const text = isHeader ? collapse(seenText(element)) : textOf(element, keepsSpaces);
       rows.at(-1)?.push({ text, isHeader, across: Math.min(span('colspan'), WIDEST_SPAN), down: span('rowspan') });
       return false;
     },
@@ -111,11 +114,12 @@ export async function tableOf(top, scrollMs) {
   // A head that stays in place is often a table of its own, just before that of the body.
   const head = tables.length > 1 && rowsIn(table).every(row => row.every(cell => cell.isHeader)) ? rowsIn(table) : [];
   if (head.length) table = tables[1];
+  const keepsSpaces = isListing(table);
   const { result, partial } = await readWhole(
     table,
     scrollMs,
-    row => rowsIn(row),
-    lists => recordsOf([...head, ...rowsIn(table, lists)]),
+    row => rowsIn(row, keepsSpaces),
+    lists => recordsOf([...head, ...rowsIn(table, keepsSpaces, lists)]),
   );
   return { records: result, tables: Math.max(tables.length - Math.sign(head.length), 1), partial };
 }

@@ -6,6 +6,7 @@ import { counterText } from './counters.js';
 
 /** Separators and the private code points of icon fonts say nothing. */
 const TELLING = /[\p{L}\p{N}\p{Sc}\p{So}%*]/u;
+const SIGN = /^[+−-] ?$/;
 const PIECES = /(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;
 
 /**
@@ -24,6 +25,9 @@ function partsOfContent(content, counted) {
   return { drawn, alternative: /** @type {string | undefined} */ (alternative) };
 }
 
+/** @type {(element: Element, style: CSSStyleDeclaration) => boolean} */
+const isInCode = (element, style) => element.closest('pre, code') !== null || /mono/i.test(style.fontFamily);
+
 /**
  * @param {Element} element
  * @param {'::before' | '::after'} pseudo
@@ -31,14 +35,25 @@ function partsOfContent(content, counted) {
  */
 export function contentOfPseudo(element, pseudo, style) {
   // In code, a counter only numbers the lines.
-  const isInCode = () => element.closest('pre, code') !== null || /mono/i.test(style.fontFamily);
-  return partsOfContent(style.content, call => (isInCode() ? '' : counterText(call, element, pseudo)));
+  return partsOfContent(style.content, call => (isInCode(element, style) ? '' : counterText(call, element, pseudo)));
+}
+
+/**
+ * Whether a plus or a minus marks a line of a diff or belongs to a number. Elsewhere it is a bullet or an icon.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style That of its `::before`.
+ */
+function takesSign(element, style) {
+  if (element.closest('button, summary, [role=button]')) return false;
+  const isItem = element.localName === 'li';
+  return isInCode(element, style) || (!isItem && /^\s*\p{Sc}?\d/u.test(element.textContent));
 }
 
 const generatingRules = rulesOfKind((selector, rule) => {
   if (!selector.includes(':before') && !selector.includes(':after')) return null;
   const { content } = rule.style;
-  const mayTell = /attr\(|var\(/.test(content) || TELLING.test(partsOfContent(content, () => '1').drawn);
+  const { drawn } = partsOfContent(content, () => '1');
+  const mayTell = /attr\(|var\(/.test(content) || TELLING.test(drawn) || SIGN.test(drawn);
   return mayTell ? withoutPseudos(selector) : null;
 });
 
@@ -71,7 +86,7 @@ export function mayGenerate(element, isThorough) {
 export function generatedText(element, pseudo) {
   const style = getComputedStyle(element, pseudo);
   const { drawn } = contentOfPseudo(element, pseudo, style);
-  if (!TELLING.test(drawn)) return '';
+  if (!TELLING.test(drawn) && !(pseudo === '::before' && SIGN.test(drawn) && takesSign(element, style))) return '';
   const isHidden =
     style.display === 'none' ||
     style.visibility !== 'visible' ||
