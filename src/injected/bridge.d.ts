@@ -628,9 +628,6 @@ parts: Array<string>, };
 
 type ReportRequest = { after: LastEvent, goOn: boolean, };
 
-/**
- * Tells how many fields with a value the page no longer has.
- */
 type RestoreView = { view: SavedView, };
 
 /**

@@ -5,7 +5,7 @@ import { hoverTriggerOf } from '../visible/hover.js';
 import { isDisabled, isWidgetRole, roleOf } from '../aria/roles.js';
 import { scrollerOf } from '../dom/scrolling.js';
 import { closest, contains, elementAt, isBefore, renderedParentOf } from '../dom/tree.js';
-import { boxesOf, isFaint, isVisible, standInsOf } from '../visible/visibility.js';
+import { boxesOf, isFaint, isVisible, letsPointerPass, standInsOf } from '../visible/visibility.js';
 
 /** @type {Obstacle} */
 export const SCROLLING = { blocked: 'is being scrolled to', retry: 'after_scroll' };
@@ -164,7 +164,7 @@ function isFieldOver(hit, text) {
  */
 function isShapeUnder(hit, label) {
   const text = label instanceof SVGElement ? label.closest('text') : null;
-  if (!text || !(hit instanceof SVGGeometryElement) || getComputedStyle(text).pointerEvents !== 'none') return false;
+  if (!text || !(hit instanceof SVGGeometryElement) || !letsPointerPass(text)) return false;
   return Boolean(isBefore(hit, text) && hit.parentElement?.matches('g') && hit.parentElement.contains(text));
 }
 
@@ -245,10 +245,7 @@ function uncover(element, accepts, near) {
   if (modal && !contains(modal, element)) return { blocked: phraseCover(modal, element) };
   if (closest(element, ancestor => ancestor.hasAttribute('inert'))) return { blocked: 'is inert' };
   return {
-    blocked:
-      getComputedStyle(element).pointerEvents === 'none'
-        ? 'takes no pointer events'
-        : 'is clipped or covered by its container',
+    blocked: letsPointerPass(element) ? 'takes no pointer events' : 'is clipped or covered by its container',
     retry,
   };
 }

@@ -46,10 +46,9 @@ function savedValueOf(field) {
 function hiddenFields() {
   const checksum = (/** @type {string} */ text) =>
     text ? 1 + new TextEncoder().encode(text).reduce((sum, byte) => (sum * 31 + byte) % CHECKSUMS, 0) : 0;
-  const fields = [...allElements()].filter(field => field instanceof HTMLInputElement && field.type === 'hidden');
-  const named = /** @type {HTMLInputElement[]} */ (fields).filter(
-    ({ name }) => name && !NEW_ON_EACH_LOAD.test(name) && !MAY_BE_SECRET.test(name),
-  );
+  const named = allElements()
+    .filter(field => field instanceof HTMLInputElement)
+    .filter(({ type, name }) => type === 'hidden' && name && !NEW_ON_EACH_LOAD.test(name) && !MAY_BE_SECRET.test(name));
   const byName = [...Map.groupBy(named, field => field.name.toWellFormed())];
   return Object.fromEntries(byName.map(([name, same]) => [name, checksum(same.map(field => field.value).join())]));
 }

@@ -9,6 +9,7 @@ import { editorOf } from '../dom/editors.js';
 import { mayGenerate } from '../visible/generated.js';
 import { isSeen } from '../visible/sight.js';
 import { textStart } from '../visible/text.js';
+import { letsPointerPass } from '../visible/visibility.js';
 import { numberOf } from '../dom/nodes.js';
 import { checkedStateOf, isDisabled } from '../aria/roles.js';
 import { collapse, shorten } from '../dom/strings.js';
@@ -205,6 +206,5 @@ export function isCovered(element, box, view) {
  * @param {Element} element
  */
 export function ignoresPointer(element) {
-  const passes = (/** @type {Element | null} */ part) => part && getComputedStyle(part).pointerEvents === 'none';
-  return passes(element) && !passes(document.body);
+  return letsPointerPass(element) && !(document.body && letsPointerPass(document.body));
 }

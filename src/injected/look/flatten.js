@@ -10,7 +10,8 @@ import { withRevealed } from '../visible/reveal.js';
 import { isCode, isInSight } from '../visible/sight.js';
 import { walk } from '../visible/walk.js';
 import { extrasIn } from './article.js';
-import { isListing, listingText } from './listings.js';
+import { isListing } from './listings.js';
+import { cellsByRow } from './rows.js';
 import { readWhole } from './scroll_through.js';
 
 /** @typedef {import('../visible/sight.js').Sight} Sight */
@@ -223,7 +224,9 @@ function seenHtml(top, mostDepth, lists, leftOut) {
       const tag = open.length < mostDepth ? tagOf(sight, open) : '';
       // A cell of Markdown cannot be indented. Rows that were scrolled through are markup already.
       if (tag === 'table' && !lists.size && isListing(element)) {
-        html.push(`<pre><code>${escapeHtml(listingText(element, seenText))}</code></pre>`);
+        // An empty cell keeps its tab, so that the two sides of a diff stay apart.
+        const lines = cellsByRow(element, seenText).map(cells => cells.join('\t'));
+        html.push(`<pre><code>${escapeHtml(lines.join('\n'))}</code></pre>`);
         return false;
       }
       const edge = isBlock(sight.display) || name === 'br' || sight.display.startsWith('inline-') ? ' ' : '';

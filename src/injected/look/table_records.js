@@ -1,6 +1,6 @@
 // A table or a grid as one record for each row, keyed by its headers.
 import { isSecret, valueOf } from '../act/fields.js';
-import { isCell, tableTagOf } from '../aria/grids.js';
+import { tableTagOf } from '../aria/grids.js';
 import { checkedStateOf, roleOf } from '../aria/roles.js';
 import { collapse } from '../dom/strings.js';
 import { closest } from '../dom/tree.js';
@@ -9,6 +9,7 @@ import { walk } from '../visible/walk.js';
 import { iconIn } from './controls.js';
 import { seenText } from './flatten.js';
 import { isListing } from './listings.js';
+import { cellsByRow } from './rows.js';
 import { readWhole } from './scroll_through.js';
 
 /** @typedef {{text: string, isHeader: boolean, across: number, down: number}} Cell */
@@ -39,23 +40,15 @@ function textOf(cell, keepsSpaces) {
  * @param {Map<Element, Cell[][][]>} lists
  */
 function rowsIn(top, keepsSpaces = false, lists = new Map()) {
-  /** @type {Cell[][]} */
-  const rows = [];
-  walk(top, 'seen', {
-    text() {},
-    element({ element }) {
-      lists.get(element)?.forEach(inner => rows.push(...inner));
-      if (tableTagOf(element) === 'tr') rows.push([]);
-      if (!isCell(element)) return !lists.has(element);
-      const span = (/** @type {string} */ name) =>
-        Math.max(Number(element.getAttribute(name) ?? element.getAttribute(`aria-${name}`)) || 1, 1);
-      const isHeader = roleOf(element) === 'columnheader' || element.closest('thead, tbody')?.localName === 'thead';
-      const text = isHeader ? collapse(seenText(element)) : textOf(element, keepsSpaces);
-      rows.at(-1)?.push({ text, isHeader, across: Math.min(span('colspan'), WIDEST_SPAN), down: span('rowspan') });
-      return false;
-    },
-  });
-  return rows.filter(row => row.length);
+  /** @type {(element: Element) => Cell} */
+  const cellOf = element => {
+    const span = (/** @type {string} */ name) =>
+      Math.max(Number(element.getAttribute(name) ?? element.getAttribute(`aria-${name}`)) || 1, 1);
+    const isHeader = roleOf(element) === 'columnheader' || element.closest('thead, tbody')?.localName === 'thead';
+    const text = isHeader ? collapse(seenText(element)) : textOf(element, keepsSpaces);
+    return { text, isHeader, across: Math.min(span('colspan'), WIDEST_SPAN), down: span('rowspan') };
+  };
+  return cellsByRow(top, cellOf, lists).filter(row => row.length);
 }
 
 /**

@@ -44,6 +44,11 @@ export function isRendered(element) {
   return isLaidOut(element, { visibilityProperty: true });
 }
 
+/** @param {Element} element */
+export function letsPointerPass(element) {
+  return getComputedStyle(element).pointerEvents === 'none';
+}
+
 /**
  * Whether an element that is itself drawn skips the text directly inside it.
  * @param {Element} element

@@ -4,6 +4,7 @@ import { faceOf } from '../aria/faces.js';
 import { collapse, shorten } from '../dom/strings.js';
 import { closest, contains, descendantsOf, focusedElement } from '../dom/tree.js';
 import { isSeen } from '../visible/sight.js';
+import { letsPointerPass } from '../visible/visibility.js';
 import { pick, REACTION_MS, scan } from './list.js';
 import { choose, hasTick, isChosen, rowOf } from './options.js';
 import { Popup } from './popup.js';
@@ -63,7 +64,7 @@ class Dropdown extends Popup {
     if (this.isOpen()) return;
     const { trigger } = this;
     const { width, right } = trigger.getBoundingClientRect();
-    const takesPointer = width > LEAST_TARGET_PX && right > 0 && getComputedStyle(trigger).pointerEvents !== 'none';
+    const takesPointer = width > LEAST_TARGET_PX && right > 0 && !letsPointerPass(trigger);
     if (!this.isExpanded()) yield* click(takesPointer ? trigger : (faceOf(trigger) ?? this.box), 'opening');
     const opens = () => this.choices().length > 0;
     if (await until(() => opens() || this.searchInput(), OPENING_MS)) {

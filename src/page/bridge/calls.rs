@@ -140,7 +140,6 @@ calls! {
 
     "snapshot": TakeSnapshot {} -> DomSnapshot;
     "saveView": SaveView {} -> SavedView;
-    /// Tells how many fields with a value the page no longer has.
     "restoreView": RestoreView { view: SavedView } -> ViewLosses;
     /// Draws labelled boxes on an image and paints over the masks, and gives it back in base64.
     "annotate" async: Annotate { base64: String, r#type: String, quality: u32, marks: Vec<Mark>, masks: Vec<Edges> } -> String;
