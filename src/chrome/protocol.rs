@@ -53,6 +53,14 @@ pub mod browser {
     }
 }
 
+pub mod debugger {
+    commands! {
+        "Debugger.disable" Disable {};
+        "Debugger.enable" Enable {};
+        "Debugger.resume" Resume {};
+    }
+}
+
 pub mod dom {
     commands! {
         "DOM.describeNode" DescribeNode { depth: i64, pierce: bool } [object_id: String, backend_node_id: i64];
@@ -412,6 +420,7 @@ pub mod target {
     pub struct TargetInfo {
         pub target_id: String,
         pub r#type: String,
+        pub url: String,
         pub browser_context_id: String,
         pub opener_id: Option<String>,
         pub can_access_opener: bool,
@@ -421,6 +430,11 @@ pub mod target {
     impl TargetInfo {
         pub fn is_browser(&self) -> bool {
             self.r#type == "browser"
+        }
+
+        /// Whether a new tab has begun to load a page in a renderer that no opener shares with it.
+        pub fn is_loading_without_opener(&self) -> bool {
+            !self.can_access_opener && self.url != "about:blank"
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use serde_json::Value;
 
 use super::emulation::{self, permissions};
-pub use super::model::Client;
+pub use super::model::{Client, ClientSetup};
 use super::model::{Clients, Context, Tab, TargetKind, clients};
 use super::outcome::dialogs;
 use super::targets;

@@ -92,6 +92,7 @@ fn dispatch_in_tab(at: &mut TabEvent, event: &Event) -> Option<()> {
         "Runtime.executionContextDestroyed" => frames::on_world_destroyed(at, event.read()?),
         "Runtime.executionContextsCleared" => frames::on_worlds_cleared(at),
         "Page.windowOpen" => targets::on_window_open(at, event.read()?),
+        "Debugger.paused" => targets::on_paused(at),
         "Page.javascriptDialogOpening" => dialogs::on_dialog(at, event.read()?),
         "Page.javascriptDialogClosed" => dialogs::on_dialog_closed(at, event.read()?),
         "Page.fileChooserOpened" => dialogs::on_file_chooser(at, event.read()?),

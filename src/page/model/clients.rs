@@ -7,10 +7,18 @@ use futures_util::future::BoxFuture;
 use super::Features;
 use crate::chrome::Event;
 
+/// How far the commands have come with which a client sets a new tab up.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum ClientSetup {
+    Sent,
+    /// Chrome has answered them, or the client will send none.
+    Applied,
+}
+
 /// Its methods run under the context's lock, so they must not call the context.
 pub trait Client: Send + Sync {
-    /// Ends when the client has set a new tab up. There is nothing to wait for if it has not asked to.
-    fn until_resumed(&self, target_id: &str) -> Option<BoxFuture<'static, ()>>;
+    /// Ends when a new tab's set-up has come so far. There is nothing to wait for if the client sets none up.
+    fn until(&self, target_id: &str, stage: ClientSetup) -> Option<BoxFuture<'static, ()>>;
 
     fn answers_dialogs(&self, target_id: &str) -> bool;
 

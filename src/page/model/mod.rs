@@ -14,7 +14,7 @@ mod tab_state;
 mod tabs;
 mod workers;
 
-pub use clients::{Client, Clients, clients};
+pub use clients::{Client, ClientSetup, Clients, clients};
 pub use context::Context;
 pub use features::Features;
 pub use frame::Frame;

@@ -172,7 +172,6 @@ fn add_tab(context: &Arc<Context>, state: &mut State, Attached { session_id, tar
             .record
             .add_note(format!("a popup was closed, because a session has at most {} tabs", limits::TABS));
     }
-    setup::prepare_tab(&link, &target.target_id, state, &context.browser);
     let opener =
         state.tabs.iter().find(|(_, tab)| Some(tab.main_id()) == target.opener_id.as_deref()).map(|(id, _)| id);
     // A link opened with a modifier key has no opener in Chrome's eyes.
@@ -183,7 +182,9 @@ fn add_tab(context: &Arc<Context>, state: &mut State, Attached { session_id, tar
         state.mark_unsaved();
     }
     let phase = if is_first { Phase::Open } else { Phase::Opening };
-    let id = state.tabs.add(TabState::new(link, target.target_id, opener, phase));
+    let mut tab = TabState::new(link, target.target_id.clone(), opener, phase);
+    setup::prepare_tab(&mut tab, &target, state, &context.browser);
+    let id = state.tabs.add(tab);
     state.record.features.get::<Popups>().newest = Some(id);
 }
 

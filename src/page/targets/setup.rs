@@ -3,12 +3,14 @@
 use futures_util::future::{FutureExt, join_all};
 use serde::de::IgnoredAny;
 
+use super::client_setup;
 use crate::chrome::protocol::emulation::SetFocusEmulationEnabled;
+use crate::chrome::protocol::target::TargetInfo;
 use crate::chrome::protocol::{log, network, page, runtime, storage};
 use crate::chrome::{Browser, Link, Pending};
 use crate::page::bridge::scripts::{INPUT_FILTER, LIBRARY, PAGE_WORLD, SIGNAL, WORLD};
 use crate::page::emulation::{self, passkeys, scripts};
-use crate::page::model::{State, TargetKind, clients};
+use crate::page::model::{State, TabState, TargetKind, clients};
 use crate::page::network::interception;
 
 /// Sends the whole set-up at once and resumes the target last. Gives the reply that its requests are paused.
@@ -19,15 +21,14 @@ pub fn prepare(link: &Link, kind: TargetKind, state: &mut State, browser: &Brows
 }
 
 /// A tab stays paused until it has its passkeys, and the DevTools clients have set it up too.
-pub fn prepare_tab(link: &Link, target_id: &str, state: &mut State, browser: &Browser) {
-    drop(send_setup(link, TargetKind::Tab, state, browser));
-    let mut awaited: Vec<_> =
-        clients(&mut state.features).iter().filter_map(|client| client.until_resumed(target_id)).collect();
-    awaited.extend(passkeys::copy_to(state, link).map(|copying| copying.map(drop).boxed()));
+pub fn prepare_tab(tab: &mut TabState, target: &TargetInfo, state: &mut State, browser: &Browser) {
+    let link = tab.link().clone();
+    drop(send_setup(&link, TargetKind::Tab, state, browser));
+    let mut awaited = Vec::from_iter(client_setup::wait(&clients(&mut state.features), target, tab));
+    awaited.extend(passkeys::copy_to(state, &link).map(|copying| copying.map(drop).boxed()));
     if awaited.is_empty() {
         return link.post(runtime::RunIfWaitingForDebugger {});
     }
-    let link = link.clone();
     tokio::spawn(join_all(awaited).map(move |_| link.post(runtime::RunIfWaitingForDebugger {})));
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use super::allowed::{self, Scope};
 use super::checks::{self, Params, text};
@@ -18,6 +18,7 @@ use crate::chrome::protocol::target::TargetInfo;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::page::Tab;
+use crate::page::devtools::ClientSetup;
 use crate::page::input::{ForeignKey, prepare_shortcut};
 use crate::profile::Control;
 use crate::words::quote;
@@ -27,8 +28,6 @@ const BURST_COMMANDS: usize = 64;
 const BURST_BYTES: usize = 1 << 20;
 /// A page that is busy for longer gets the keys of a shortcut without the clipboard.
 const CLIPBOARD_TIMEOUT: Duration = Duration::from_secs(2);
-/// Bounds the wait for a paused popup to confirm that it has the client's set-up.
-const RESUME_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What has been sent since Chrome was last known to have taken all of it.
 #[derive(Default)]
@@ -150,10 +149,18 @@ impl Relay {
             "Input.dispatchKeyEvent" if self.carries_out_shortcut(target, params).await => {
                 return Ok(Step::Answer(json!({})));
             }
+            // It reaches the renderer only when the first document is there, paused before its own scripts.
+            "Page.addScriptToEvaluateOnNewDocument"
+                if self.attachments[&asker.session].is_waiting && target.is_loading_without_opener() =>
+            {
+                return Ok(run_immediately(params));
+            }
             "Page.bringToFront" => self.tab(target).iter().for_each(Tab::activate),
             "Page.disable" => self.stop_listening(&asker.session, target),
             "Page.enable" => self.inbox.listen_to_dialogs(&asker.session, &target.target_id),
-            "Runtime.runIfWaitingForDebugger" if target.r#type == "page" => return Ok(self.resume(target)),
+            "Runtime.runIfWaitingForDebugger" if target.r#type == "page" => {
+                return Ok(self.resume(&asker.session, target));
+            }
             "Target.createBrowserContext" => return self.make_context(&checks::read(params)?).await,
             "Target.getBrowserContexts" => {
                 let made: Vec<_> = self.contexts.made().map(|context| context.id()).collect();
@@ -188,18 +195,10 @@ impl Relay {
         timeout(CLIPBOARD_TIMEOUT, prepare_shortcut(&tab, shortcut)).await.unwrap_or(false)
     }
 
-    /// We hold a new tab, and let it go now. Chrome answers for most only after that, but a popup that can reach its
-    /// opener is paused in its renderer, where our word could overtake the client's set-up.
-    fn resume(&self, target: &TargetInfo) -> Step {
-        if !target.can_access_opener {
-            self.inbox.resume(&target.target_id);
-            return Step::Forward(After::Nothing);
-        }
-        let (inbox, target_id) = (std::sync::Arc::downgrade(&self.inbox), target.target_id.clone());
-        tokio::spawn(async move {
-            sleep(RESUME_TIMEOUT).await;
-            inbox.upgrade().inspect(|inbox| inbox.resume(&target_id));
-        });
+    /// Our own session holds a new tab. Chrome answers this command after the others of the client's set-up.
+    fn resume(&mut self, session: &str, target: &TargetInfo) -> Step {
+        self.attachments.get_mut(session).expect("the command came on it").is_waiting = false;
+        self.inbox.note_setup(&target.target_id, ClientSetup::Sent);
         Step::Forward(After::Resumed(target.target_id.clone()))
     }
 
@@ -211,4 +210,11 @@ impl Relay {
             text(params, "proxyServer")?.map(|server| Proxy { server: server.into(), bypass, ..Proxy::default() });
         Ok(Step::Answer(json!({"browserContextId": self.contexts.make(proxy).await?})))
     }
+}
+
+/// A script that is too large to read goes on as it is.
+fn run_immediately(params: &RawValue) -> Step {
+    let Ok(mut params) = checks::read(params) else { return Step::Forward(After::Nothing) };
+    params.insert("runImmediately".into(), true.into());
+    Step::Checked(params, After::Nothing)
 }

@@ -75,7 +75,8 @@ impl Relay {
             // Chrome attaches only to a target that was checked, or to a frame or a worker of one.
             "Target.attachedToTarget" => {
                 let is_waiting = self.auto_attach.take_announcement(session, &target.target_id);
-                self.attach(&child, session, target).is_automatic = is_waiting.is_some();
+                let attachment = self.attach(&child, session, target);
+                (attachment.is_automatic, attachment.is_waiting) = (is_waiting.is_some(), is_waiting == Some(true));
                 is_waiting.inspect(|is_waiting| params["waitingForDebugger"] = (*is_waiting).into());
                 true
             }

@@ -8,10 +8,10 @@ use tokio::sync::watch;
 
 use super::queue;
 use crate::chrome::{CallError, Event, Tap};
-use crate::page::devtools::Client;
+use crate::page::devtools::{Client, ClientSetup};
 
-/// A tab may be resumed before it is asked after, so the newest are kept.
-const REMEMBERED_TABS: usize = 256;
+/// A tab may be set up before it is asked after, so the newest are kept.
+const REMEMBERED_SETUPS: usize = 512;
 
 pub enum Incoming {
     Message(String),
@@ -28,7 +28,7 @@ pub struct Inbox {
 #[derive(Default)]
 struct State {
     pauses_new_tabs: bool,
-    resumed: VecDeque<String>,
+    setups: VecDeque<(String, ClientSetup)>,
     /// The target of each of the client's sessions that has the domain `Page` on.
     listening: HashMap<String, String>,
 }
@@ -42,11 +42,16 @@ impl Inbox {
         self.state.send_modify(|state| state.pauses_new_tabs = pauses);
     }
 
-    pub fn resume(&self, target_id: &str) {
+    pub fn note_setup(&self, target_id: &str, stage: ClientSetup) {
         self.state.send_modify(|state| {
-            state.resumed.truncate(REMEMBERED_TABS - 1);
-            state.resumed.push_front(target_id.into());
+            state.setups.truncate(REMEMBERED_SETUPS - 1);
+            state.setups.push_front((target_id.into(), stage));
         });
+    }
+
+    /// The tab no longer waits for this client.
+    pub fn resume(&self, target_id: &str) {
+        self.note_setup(target_id, ClientSetup::Applied);
     }
 
     pub fn listen_to_dialogs(&self, session: &str, target_id: &str) {
@@ -70,13 +75,14 @@ impl Tap for Inbox {
 }
 
 impl Client for Inbox {
-    fn until_resumed(&self, target_id: &str) -> Option<BoxFuture<'static, ()>> {
+    fn until(&self, target_id: &str, stage: ClientSetup) -> Option<BoxFuture<'static, ()>> {
         let (mut state, target_id) = (self.state.subscribe(), target_id.to_owned());
         let pauses = state.borrow().pauses_new_tabs;
-        let resumed = async move {
-            let _ = state.wait_for(|state| !state.pauses_new_tabs || state.resumed.contains(&target_id)).await;
+        let reached = async move {
+            let is_it = |(id, reached): &(String, ClientSetup)| *id == target_id && *reached >= stage;
+            let _ = state.wait_for(|state| !state.pauses_new_tabs || state.setups.iter().any(is_it)).await;
         };
-        pauses.then(|| resumed.boxed())
+        pauses.then(|| reached.boxed())
     }
 
     fn answers_dialogs(&self, target_id: &str) -> bool {

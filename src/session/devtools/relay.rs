@@ -68,6 +68,8 @@ pub(super) struct Attachment {
     pub parent: String,
     pub target: TargetInfo,
     pub is_automatic: bool,
+    /// Its target is new, and the client has not yet resumed it.
+    pub is_waiting: bool,
     pub hears_downloads: bool,
     /// The targets that it has been told of, since the event of a target's end does not name its context.
     pub discovered: HashSet<String>,
@@ -198,7 +200,15 @@ impl Relay {
     pub(super) fn attach(&mut self, session: &str, parent: &str, target: TargetInfo) -> &mut Attachment {
         let link = self.browser.tap(session, Arc::downgrade(&self.inbox) as _);
         let (parent, discovered) = (parent.into(), HashSet::new());
-        let attachment = Attachment { link, parent, target, is_automatic: false, hears_downloads: false, discovered };
+        let attachment = Attachment {
+            link,
+            parent,
+            target,
+            is_automatic: false,
+            is_waiting: false,
+            hears_downloads: false,
+            discovered,
+        };
         self.attachments.entry(session.into()).insert_entry(attachment).into_mut()
     }
 

@@ -116,22 +116,6 @@ fn a_command_to_a_tab_that_closes_is_answered() {
 }
 
 #[test]
-fn a_new_tab_waits_for_a_client_that_has_asked_but_not_for_one_that_has_gone() {
-    let page = Page::open(Site::new().page("/", "<a href=/next target=_blank>Next</a>").page("/next", "Next"));
-    let mut client = page.cdp();
-    client.ok("", "Target.setAutoAttach", json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}));
-    let first = client.wait(|event| event["method"] == "Target.attachedToTarget")["params"].take();
-    assert_eq!(first["waitingForDebugger"], false);
-    let click = json!({"expression": "document.links[0].click()", "userGesture": true});
-    client.send(&first["sessionId"].as_text(), "Runtime.evaluate", click);
-    client.wait(|event| event["params"]["waitingForDebugger"] == true);
-    client.ok("", "Target.getTargets", json!({}));
-    assert!(page.site.requests("/next").is_empty());
-    drop(client);
-    page.site.request("/next");
-}
-
-#[test]
 fn a_session_takes_sixteen_clients() {
     let session = Daemon::shared().session();
     let _clients: Vec<_> = (0..16).map(|_| session.cdp()).collect();

@@ -3,3 +3,4 @@
 mod access;
 mod isolation;
 mod lifetime;
+mod new_tabs;
