@@ -1,6 +1,9 @@
 //! Turns the flattened HTML of injected/look/flatten.js into Markdown.
 
+use std::iter::successors;
+
 use htmd::element_handler::{Context, Element, HandlerResult, Handlers};
+use htmd::node::Node;
 use htmd::options::{BulletListMarker, Options};
 
 use crate::error::{Error, Result};
@@ -9,6 +12,8 @@ const WIDEST_SPAN: usize = 20;
 /// Unicode keeps these code points for a program's own use.
 const AMPERSAND: &str = "\u{fdd0}";
 const DOLLAR: &str = "\u{fdd1}";
+const SPACE: &str = "\u{fdd2}";
+const TAB: &str = "\u{fdd3}";
 
 pub fn markdown(html: &str) -> Result<String> {
     let options = Options {
@@ -25,10 +30,11 @@ pub fn markdown(html: &str) -> Result<String> {
         .add_handler(vec!["tr"], row)
         .add_handler(vec!["td", "th"], cell)
         .add_handler(vec!["caption"], caption)
+        .add_handler(vec!["pre"], code_block)
         .build()
         // The crate would put a backslash before these two, which a model would copy into a URL or a price.
         .convert(html.replace("&amp;", AMPERSAND).replace('$', DOLLAR))
-        .map(|markdown| markdown.replace(AMPERSAND, "&").replace(DOLLAR, "$"))
+        .map(|markdown| markdown.replace(AMPERSAND, "&").replace(DOLLAR, "$").replace(SPACE, " ").replace(TAB, "\t"))
         .map_err(|error| Error::internal(error.to_string()))
 }
 
@@ -88,6 +94,25 @@ fn caption(handlers: &dyn Handlers, caption: &Element) -> Option<HandlerResult> 
         )
         .into(),
     )
+}
+
+/// A cell holds no block, so there each line becomes a code span.
+fn code_block(handlers: &dyn Handlers, pre: &Element) -> Option<HandlerResult> {
+    let block = handlers.fallback(pre)?;
+    if !successors(pre.node.parent(), Node::parent).any(|node| matches!(node.tag_name(), Some("td" | "th"))) {
+        return Some(block);
+    }
+    let lines: Vec<_> = block.content.trim().lines().collect();
+    let [_, code @ .., _] = &lines[..] else { return Some(block) };
+    Some(format!("\n{}\n", code.iter().map(|line| code_span(line.trim_end())).collect::<Vec<_>>().join("<br>")).into())
+}
+
+/// Its spaces are replaced, so that they outlast `one_line`.
+fn code_span(line: &str) -> String {
+    let longest_run = line.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let ticks = if line.is_empty() { String::new() } else { "`".repeat(longest_run + 1) };
+    let pad = if line.starts_with('`') || line.ends_with('`') { " " } else { "" };
+    format!("{ticks}{pad}{line}{pad}{ticks}").replace(' ', SPACE).replace('\t', TAB)
 }
 
 fn one_line(text: &str) -> String {

@@ -159,6 +159,18 @@ export function seenText(top, lists = null) {
   return prose.text.replace(/^\n+/, '').trimEnd();
 }
 
+/** @param {string} code */
+const codeBlock = code => `<pre><code>${escapeHtml(code)}</code></pre>`;
+
+/**
+ * The markup for a cell of code that is indented or has several lines. Any other keeps its links and emphasis.
+ * @param {Element} cell
+ */
+function laidOutCodeIn(cell) {
+  const code = isListing(cell) ? seenText(cell) : '';
+  return /^[ \t]|\n/.test(code) ? codeBlock(code) : undefined;
+}
+
 /**
  * The tag that stands for an element, if any does.
  * @param {Sight} sight
@@ -222,11 +234,11 @@ function seenHtml(top, mostDepth, lists, leftOut) {
         return endLine;
       }
       const tag = open.length < mostDepth ? tagOf(sight, open) : '';
-      // A cell of Markdown cannot be indented. Rows that were scrolled through are markup already.
+      // Rows that were scrolled through are markup already.
       if (tag === 'table' && !lists.size && isListing(element)) {
         // An empty cell keeps its tab, so that the two sides of a diff stay apart.
         const lines = cellsByRow(element, seenText).map(cells => cells.join('\t'));
-        html.push(`<pre><code>${escapeHtml(lines.join('\n'))}</code></pre>`);
+        html.push(codeBlock(lines.join('\n')));
         return false;
       }
       const edge = isBlock(sight.display) || name === 'br' || sight.display.startsWith('inline-') ? ' ' : '';
@@ -236,9 +248,9 @@ function seenHtml(top, mostDepth, lists, leftOut) {
       if (tag) open.push(tag);
       isAtLineStart = true;
       const close = () => void html.push(tag === 'pre' ? '</code>' : '', tag && `</${open.pop()}>`, edge);
-      const rows = lists.get(element);
-      if (!rows) return close;
-      html.push(rows.join(''));
+      const content = lists.get(element)?.join('') ?? (tag === 'td' ? laidOutCodeIn(element) : undefined);
+      if (content === undefined) return close;
+      html.push(content);
       close();
       return false;
     },

@@ -3,12 +3,12 @@ import { isCode } from '../visible/sight.js';
 import { walk } from '../visible/walk.js';
 
 /**
- * Whether a table shows nothing but code, line numbers and the marks of a diff.
- * @param {Element} table
+ * Whether a table or a cell shows nothing but code, line numbers and the marks of a diff.
+ * @param {Element} part
  */
-export function isListing(table) {
-  let [hasCode, hasOther] = [false, table.querySelector('caption, th, [role=columnheader], iframe') !== null];
-  walk(table, 'seen', {
+export function isListing(part) {
+  let [hasCode, hasOther] = [false, part.querySelector('caption, th, [role=columnheader], iframe') !== null];
+  walk(part, 'seen', {
     text(text, { sight }) {
       if (isCode(sight)) hasCode ||= /\S/.test(text);
       else hasOther ||= /[^\d\s+-]/.test(text);

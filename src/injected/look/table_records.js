@@ -19,11 +19,11 @@ const WIDEST_SPAN = 100;
 /**
  * Its words, or else its icon or the value of the control in it.
  * @param {Element} cell
- * @param {boolean} keepsSpaces
  */
-function textOf(cell, keepsSpaces) {
-  const text = keepsSpaces ? seenText(cell) : collapse(seenText(cell));
-  if (text) return text;
+function textOf(cell) {
+  const text = seenText(cell);
+  const collapsed = collapse(text);
+  if (collapsed) return collapsed !== text && isListing(cell) ? text : collapsed;
   const icon = iconIn(cell);
   if (icon) return `[icon ${icon}]`;
   const control = cell.querySelector('input:not([type=hidden]), select, textarea, [aria-checked]');
@@ -36,16 +36,15 @@ function textOf(cell, keepsSpaces) {
 
 /**
  * @param {Element} top
- * @param {boolean} keepsSpaces
  * @param {Map<Element, Cell[][][]>} lists
  */
-function rowsIn(top, keepsSpaces = false, lists = new Map()) {
+function rowsIn(top, lists = new Map()) {
   /** @type {(element: Element) => Cell} */
   const cellOf = element => {
     const span = (/** @type {string} */ name) =>
       Math.max(Number(element.getAttribute(name) ?? element.getAttribute(`aria-${name}`)) || 1, 1);
     const isHeader = roleOf(element) === 'columnheader' || element.closest('thead, tbody')?.localName === 'thead';
-    const text = isHeader ? collapse(seenText(element)) : textOf(element, keepsSpaces);
+    const text = isHeader ? collapse(seenText(element)) : textOf(element);
     return { text, isHeader, across: Math.min(span('colspan'), WIDEST_SPAN), down: span('rowspan') };
   };
   return cellsByRow(top, cellOf, lists).filter(row => row.length);
@@ -107,12 +106,11 @@ export async function tableOf(top, scrollMs) {
   // A head that stays in place is often a table of its own, just before that of the body.
   const head = tables.length > 1 && rowsIn(table).every(row => row.every(cell => cell.isHeader)) ? rowsIn(table) : [];
   if (head.length) table = tables[1];
-  const keepsSpaces = isListing(table);
   const { result, partial } = await readWhole(
     table,
     scrollMs,
-    row => rowsIn(row, keepsSpaces),
-    lists => recordsOf([...head, ...rowsIn(table, keepsSpaces, lists)]),
+    row => rowsIn(row),
+    lists => recordsOf([...head, ...rowsIn(table, lists)]),
   );
   return { records: result, tables: Math.max(tables.length - Math.sign(head.length), 1), partial };
 }
