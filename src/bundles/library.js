@@ -4,658 +4,658 @@ function s(l){Object.hasOwn(globalThis,"browserd")||(globalThis.browserd=null,gl
 i);return r instanceof Promise?r.then(n=>JSON.stringify(n)):JSON.stringify(r)})}exported=s;
 return exported})()(function(){return(()=>{"use strict";let exported;
 var ke=0;function et(){ke++}function A(t){let e=new WeakMap,n=ke;return o=>{n!==ke&&([e,n]=[new WeakMap,ke]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
-function q(t){let e,n=-1;return()=>(n!==ke&&([e,n]=[t(),ke]),e)}var An=new WeakMap,Nn=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Ct(t){return globalThis.browserdOverlay?.owns(t)??
-!1}function Rn(t){return An.has(t.host)||Ct(t.host)?!1:(An.set(t.host,t),Nn++,!0)}function ie(){return Nn}function B(t){return t.shadowRoot$??(Nn?An.get(t)??null:
+function q(t){let e,n=-1;return()=>(n!==ke&&([e,n]=[t(),ke]),e)}var Nn=new WeakMap,Rn=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Ct(t){return globalThis.browserdOverlay?.owns(t)??
+!1}function _n(t){return Nn.has(t.host)||Ct(t.host)?!1:(Nn.set(t.host,t),Rn++,!0)}function ie(){return Rn}function B(t){return t.shadowRoot$??(Rn?Nn.get(t)??null:
 null)}function it(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function S(t){if(t.assignedSlot$)
-return t.assignedSlot$;let e=t.parentElement$,n=e&&Nn?An.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??it(t)}function Xt(t){
+return t.assignedSlot$;let e=t.parentElement$,n=e&&Rn?Nn.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??it(t)}function Xt(t){
 let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=(B(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function x(t,e){
 for(;t&&!e(t);)t=S(t);return t}function Kt(t){let e=q(()=>new Map);return n=>{let o=e(),r=[],s=n;for(;s&&!o.has(s)&&!s.matches$(t);s=S(s))r.push(s);let i=s&&o.has(
 s)?o.get(s)??null:s;for(let a of r)o.set(a,i);return i}}function w(t,e){return x(e,n=>n===t)!==null}function D(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
-e:document}function Is(t){for(let e=D(t);e instanceof ShadowRoot;e=D(e.host))if(e.mode==="closed")return!0;return!1}function M(t){let e=[],n=[],o=[document.createTreeWalker(
+e:document}function As(t){for(let e=D(t);e instanceof ShadowRoot;e=D(e.host))if(e.mode==="closed")return!0;return!1}function M(t){let e=[],n=[],o=[document.createTreeWalker(
 t,NodeFilter.SHOW_ELEMENT)],r=s=>{let i=B(s);i&&(n.push(i),o.push(document.createTreeWalker(i,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
 let s=o[o.length-1].nextNode();s?Ct(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function N(){let t=document.activeElement;for(let e;t&&(e=B(t)?.activeElement);)
-t=e;return t}function H({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=B(n)?.elementFromPoint(t,e);if(!o||o===n||!w(n,o))break;n=o}return n}var Nl=A(
-t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function Te(t){return Nl(D(t)).get(t)??[]}function ae(t,e){return(t.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING)!==
-0}var _n=new Map;function As(t,e){_n.set(t,new WeakRef(e));for(let n=D(e);n instanceof ShadowRoot;n=D(n.host))n.mode==="closed"&&Rn(n)}function Ns(t){return _n.get(
-t)?.deref()}function at(){return[..._n].flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||_n.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function ct(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
-"browserd-told",o),n}function Hn(t){let e=ct(document,t);if(e===null)return null;let n=[parent,opener].filter(s=>s&&s!==window&&Object.getPrototypeOf(s)),o=at().
-map(({owner:s})=>Reflect.get(s,"contentDocument")),r=[...n.map(s=>s.document),...o].filter(Boolean);return[e,...r.flatMap(s=>ct(s,t)??[])]}var Rl=A(t=>ct(t,"internals")??{});function R(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=Rl(t)[e];return typeof o=="s\
+t=e;return t}function H({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=B(n)?.elementFromPoint(t,e);if(!o||o===n||!w(n,o))break;n=o}return n}var _l=A(
+t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function Te(t){return _l(D(t)).get(t)??[]}function ae(t,e){return(t.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING)!==
+0}var Hn=new Map;function Ns(t,e){Hn.set(t,new WeakRef(e));for(let n=D(e);n instanceof ShadowRoot;n=D(n.host))n.mode==="closed"&&_n(n)}function Rs(t){return Hn.get(
+t)?.deref()}function at(){return[...Hn].flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||Hn.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function ct(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
+"browserd-told",o),n}function $n(t){let e=ct(document,t);if(e===null)return null;let n=[parent,opener].filter(s=>s&&s!==window&&Object.getPrototypeOf(s)),o=at().
+map(({owner:s})=>Reflect.get(s,"contentDocument")),r=[...n.map(s=>s.document),...o].filter(Boolean);return[e,...r.flatMap(s=>ct(s,t)??[])]}var Hl=A(t=>ct(t,"internals")??{});function R(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=Hl(t)[e];return typeof o=="s\
 tring"?o:null}var Go=/\s{2,}|[^\S ]/g,Vo=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function y(t){return/^ | $| {2}|[^ -~]/.test(t)?Xo(t).replace(Vo,"").replace(Go," ").trim():t}function E(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,
 "")}\u2026`:t}var st={punctuated:.5,partial:1,inWord:.5,otherCase:2};function jo(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function Uo(t){return t.
-replace(/ ?[:*\uff1a]( ?[:*])?$/,"")}function _s(t){return Math.floor(t)%st.otherCase===st.partial}function wt(t,{text:e,exact:n,flags:o},r="includes"){let s=y(t);
+replace(/ ?[:*\uff1a]( ?[:*])?$/,"")}function Hs(t){return Math.floor(t)%st.otherCase===st.partial}function wt(t,{text:e,exact:n,flags:o},r="includes"){let s=y(t);
 if(typeof o=="string")return new RegExp(e,o).test(s)?0:-1;if(s===e)return 0;if(n)return Fo(s)===Fo(e)?st.otherCase:-1;let i=(l,f)=>{if(l===f)return 0;if(Uo(l)===
-f)return st.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=0&&jo(l,u);)u=l.indexOf(f,u+1);return st.partial+(u<0?st.inWord:0)},a=i(s,e),c=a<0?i(Rs(s),
-Rs(e)):-1;return c<0||c>st.partial?a:c+st.otherCase}function zt(t,e){let n=s=>{let i=` ${s.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:i.length-
+f)return st.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=0&&jo(l,u);)u=l.indexOf(f,u+1);return st.partial+(u<0?st.inWord:0)},a=i(s,e),c=a<0?i(_s(s),
+_s(e)):-1;return c<0||c>st.partial?a:c+st.otherCase}function zt(t,e){let n=s=>{let i=` ${s.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:i.length-
 1},(a,c)=>i.slice(c,c+2)))},[o,r]=[n(t),n(e)];return 2*[...o].filter(s=>r.has(s)).length/(o.size+r.size)}function Yt(t){return URL.parse(t,document.baseURI)?.href??
-t}function Xo(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,"$1"):t}function Rs(t){return Fo(t.
-toLowerCase())}function Fo(t){return t.replace(/[\u2018\u2019]/g,"'").replace(/[\u201c\u201d]/g,'"')}function Hs(t,e,n,o){for(let r=0;r<t.length;r++){let s=t[r];if(s instanceof CSSMediaRule&&!matchMedia(s.conditionText).matches$)continue;let a=(s instanceof CSSStyleRule?
+t}function Xo(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,"$1"):t}function _s(t){return Fo(t.
+toLowerCase())}function Fo(t){return t.replace(/[\u2018\u2019]/g,"'").replace(/[\u201c\u201d]/g,'"')}function $s(t,e,n,o){for(let r=0;r<t.length;r++){let s=t[r];if(s instanceof CSSMediaRule&&!matchMedia(s.conditionText).matches$)continue;let a=(s instanceof CSSStyleRule?
 s.selectorText:null)?.replaceAll("&",`:is(${e})`)??e,c="style"in s?n(a,s):null;c&&o.push(c);let l=s instanceof CSSImportRule?s.styleSheet?.cssRules:s.cssRules;l?.
-length&&Hs(l,a,n,o)}return o}function qt(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,s=e.get(o);return s?.signature!==r&&e.
-set(o,s={signature:r,selectors:Hs(o.cssRules,":root",t,[])}),s.selectors}catch{return null}}return A(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
-return{selectors:r.flatMap(s=>s??[]),isComplete:!r.includes(null)}})}function $n(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var _l=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),Hl=qt((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
-e.content.includes("counter")?$n(t):null),$l=A(t=>{let{selectors:e,isComplete:n}=Hl(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function Ko(t){
-return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var Pl=q(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(i,a){
+length&&$s(l,a,n,o)}return o}function qt(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,s=e.get(o);return s?.signature!==r&&e.
+set(o,s={signature:r,selectors:$s(o.cssRules,":root",t,[])}),s.selectors}catch{return null}}return A(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
+return{selectors:r.flatMap(s=>s??[]),isComplete:!r.includes(null)}})}function Pn(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var $l=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),Pl=qt((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
+e.content.includes("counter")?Pn(t):null),Wl=A(t=>{let{selectors:e,isComplete:n}=Pl(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function Ko(t){
+return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var Dl=q(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(i,a){
 let c=(l,f)=>{let u=e.findLast(d=>d.name===l);return u&&(!f||u.scope===a)?u:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:f}of Ko(i.counterReset))
 c(l,!0).value=f;for(let{name:l,value:f}of Ko(i.counterIncrement))c(l).value+=f;for(let{name:l,value:f}of Ko(i.counterSet))c(l).value=f}function o(i,a){let c=getComputedStyle(
-i,a);c.content==="none"||c.display==="none"||(n(c,i),c.content.includes("counter")&&t[a].set(i,e.map(l=>({...l}))))}let r=[];function s(i,a){let c=i.matches$($l(
+i,a);c.content==="none"||c.display==="none"||(n(c,i),c.content.includes("counter")&&t[a].set(i,e.map(l=>({...l}))))}let r=[];function s(i,a){let c=i.matches$(Wl(
 D(i)));if(!(!i.checkVisibility$()&&getComputedStyle(i).display!=="contents")){c&&n(getComputedStyle(i),a),i.localName$==="li"&&n({counterReset:"",counterIncrement:"\
 list-item 1",counterSet:""},a),i.matches$("ol, ul")&&e.push({name:"list-item",value:Number(i.getAttribute$("start")??1)-1,scope:i}),c&&o(i,"::before"),r.push(()=>{
 for(c&&o(i,"::after");e.at(-1)?.scope===i;)e.pop()});for(let l of Xt(i).reverse())l instanceof Element&&r.push(()=>s(l,i))}}for(s(document.documentElement,null);r.
-length;)r.pop()?.();return t});function $s(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of _l)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
+length;)r.pop()?.();return t});function Ps(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of $l)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
 for(;o>0;o=Math.floor((o-1)/26))n=String.fromCharCode(97+(o-1)%26)+n;return/^(none|disc|circle|square)$/.test(e)?"":(n||=String(t).padStart(e==="decimal-leading\
--zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function Ps(t,e,n){let[,o,r,s=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(Pl()[n].get(
-e)??[]).filter(c=>c.name===o).map(c=>$s(c.value,s));return(r===void 0?a.at(-1):a.join(r))??$s(0,s)}var Ds=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,Bs=/^[+\u2212-] ?$/,Wl=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function Fs(t,e){
-let n=[""];for(let[s,i]of/["(]/.test(t)?t.matchAll(Wl):[])s==="/"?n.push(""):s.startsWith("counter")?n[n.length-1]+=e(s):i&&(n[n.length-1]+=i.replace(/\\a ?/g,"\
- ").replace(/\\(.)/g,"$1"));let[o,r]=n.map(s=>s.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}var Gs=(t,e)=>t.closest$("pre, code")!==null||/mono/i.test(
-e.fontFamily);function zo(t,e,n){return Fs(n.content,o=>Gs(t,n)?"":Ps(o,t,e))}function Dl(t,e){if(t.closest$("button, summary, [role=button]"))return!1;let n=t.localName$===
-"li";return Gs(t,e)||!n&&/^\s*\p{Sc}?\d/u.test(t.textContent)}var Bl=qt((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style,
-{drawn:o}=Fs(n,()=>"1");return/attr\(|var\(/.test(n)||Ds.test(o)||Bs.test(o)?$n(t):null}),Ws=A(t=>{let{selectors:e,isComplete:n}=Bl(t),o=e.some(r=>r.includes(":\
-host"));return{css:e.length?`:is(${e.join()})`:"",isComplete:n,stylesHost:o}});function Pt(t,e){let{css:n,isComplete:o}=Ws(D(t)),r=B(t);return n!==""&&t.matches$(
-n)||r!==null&&Ws(r).stylesHost||!o&&(e||!t.firstChild$)&&t.hasAttribute$("class")}function Ze(t,e){let n=getComputedStyle(t,e),{drawn:o}=zo(t,e,n);if(!Ds.test(o)&&
-!(e==="::before"&&Bs.test(o)&&Dl(t,n))||n.display==="none"||n.visibility!=="visible"||Number(n.opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.
+-zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function Ws(t,e,n){let[,o,r,s=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(Dl()[n].get(
+e)??[]).filter(c=>c.name===o).map(c=>Ps(c.value,s));return(r===void 0?a.at(-1):a.join(r))??Ps(0,s)}var Bs=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,Fs=/^[+\u2212-] ?$/,Bl=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function Gs(t,e){
+let n=[""];for(let[s,i]of/["(]/.test(t)?t.matchAll(Bl):[])s==="/"?n.push(""):s.startsWith("counter")?n[n.length-1]+=e(s):i&&(n[n.length-1]+=i.replace(/\\a ?/g,"\
+ ").replace(/\\(.)/g,"$1"));let[o,r]=n.map(s=>s.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}var Vs=(t,e)=>t.closest$("pre, code")!==null||/mono/i.test(
+e.fontFamily);function zo(t,e,n){return Gs(n.content,o=>Vs(t,n)?"":Ws(o,t,e))}function Fl(t,e){if(t.closest$("button, summary, [role=button]"))return!1;let n=t.localName$===
+"li";return Vs(t,e)||!n&&/^\s*\p{Sc}?\d/u.test(t.textContent)}var Gl=qt((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style,
+{drawn:o}=Gs(n,()=>"1");return/attr\(|var\(/.test(n)||Bs.test(o)||Fs.test(o)?Pn(t):null}),Ds=A(t=>{let{selectors:e,isComplete:n}=Gl(t),o=e.some(r=>r.includes(":\
+host"));return{css:e.length?`:is(${e.join()})`:"",isComplete:n,stylesHost:o}});function Pt(t,e){let{css:n,isComplete:o}=Ds(D(t)),r=B(t);return n!==""&&t.matches$(
+n)||r!==null&&Ds(r).stylesHost||!o&&(e||!t.firstChild$)&&t.hasAttribute$("class")}function Ze(t,e){let n=getComputedStyle(t,e),{drawn:o}=zo(t,e,n);if(!Bs.test(o)&&
+!(e==="::before"&&Fs.test(o)&&Fl(t,n))||n.display==="none"||n.visibility!=="visible"||Number(n.opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.
 color)||/^matrix\(0, 0/.test(n.transform)||n.overflow!=="visible"&&Math.min(parseFloat(n.width),parseFloat(n.height))<=1||Math.min(parseFloat(n.left),parseFloat(
 n.textIndent))<-999)return"";let[s,i]=e==="::before"?[n.marginRight,n.paddingRight]:[n.marginLeft,n.paddingLeft];return n.display!=="inline"||parseFloat(s)+parseFloat(
 i)>=2?` ${o} `:o}var qo=t=>new Set(t.split(" ")),tn=qo("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
 itch tab textbox treeitem"),Yo=qo("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
 eletion dialog document emphasis feed figure form generic grid gridcell group heading img insertion list listitem log main mark marquee math menu menubar meter \
 navigation none note paragraph progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript table tablist\
- tabpanel term time timer toolbar tooltip tree treegrid"),Fl=qo("checkbox radio switch menuitemcheckbox menuitemradio"),js=new Map([["presentation","none"],["im\
-age","img"]]),Gl=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
+ tabpanel term time timer toolbar tooltip tree treegrid"),Vl=qo("checkbox radio switch menuitemcheckbox menuitemradio"),Us=new Map([["presentation","none"],["im\
+age","img"]]),jl=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
 ition",del:"deletion",details:"group",dialog:"dialog",dt:"term",em:"emphasis",fieldset:"group",figure:"figure",form:"form",h1:"heading",h2:"heading",h3:"heading",
 h4:"heading",h5:"heading",h6:"heading",hr:"separator",ins:"insertion",li:"listitem",main:"main",mark:"mark",math:"math",menu:"list",meter:"meter",nav:"navigatio\
 n",ol:"list",optgroup:"group",option:"option",output:"status",p:"paragraph",progress:"progressbar",search:"search",strong:"strong",sub:"subscript",summary:"butt\
-on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),Vl=Kt(":di\
-sabled, [aria-disabled]"),jl=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
-range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Jo(t){let e=R(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>js.get(o)??o).
-find(o=>tn.has(o)||Yo.has(o)||o.startsWith("doc-"))??"":""}function Ul(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=jl.get(t.type)??
+on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),Ul=Kt(":di\
+sabled, [aria-disabled]"),Xl=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
+range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Jo(t){let e=R(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>Us.get(o)??o).
+find(o=>tn.has(o)||Yo.has(o)||o.startsWith("doc-"))??"":""}function Kl(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=Xl.get(t.type)??
 "textbox";return t.list&&n.endsWith("box")&&n!=="checkbox"?"combobox":n}if(e==="select"&&t instanceof HTMLSelectElement)return t.multiple||t.size>1?"listbox":"c\
 ombobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===""?"none":
 "img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentinfo";case"s\
 ection":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowheader":"col\
-umnheader";default:return ce(t)?"textbox":Gl.get(e)??""}}var h=A(t=>{let e=Jo(t);if(e&&e!=="none")return e;let n=Ul(t);return e&&!tn.has(n)?e:n});function Us(t){
-return tn.has(t)||Yo.has(t)||t.startsWith("doc-")?null:js.get(t)??[...tn,...Yo].reduce((e,n)=>zt(t,n)>zt(t,e)?n:e)}function v(t){return tn.has(t)}function ce(t){
-return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return Vl(t)?x(t,n=>n.matches$("b\
+umnheader";default:return ce(t)?"textbox":jl.get(e)??""}}var h=A(t=>{let e=Jo(t);if(e&&e!=="none")return e;let n=Kl(t);return e&&!tn.has(n)?e:n});function Xs(t){
+return tn.has(t)||Yo.has(t)||t.startsWith("doc-")?null:Us.get(t)??[...tn,...Yo].reduce((e,n)=>zt(t,n)>zt(t,e)?n:e)}function v(t){return tn.has(t)}function ce(t){
+return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return Ul(t)?x(t,n=>n.matches$("b\
 utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:x(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
-led")==="true":t.localName$.includes("-")&&R(t,"aria-disabled")==="true"}var Vs=new WeakSet;function X(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
-includes(t.type)){let n=t.getAttribute$("aria-checked");return n&&n!==String(t.defaultChecked)&&Vs.add(t),t.indeterminate||n==="mixed"?"mixed":n&&Vs.has(t)?n===
-"true":t.checked}let e=R(t,"aria-checked")??R(t,"aria-pressed");return e===null&&!Fl.has(h(t))?null:e==="mixed"?e:e==="true"}function Pn(t,e){let n=R(t,`aria-${e}`);
+led")==="true":t.localName$.includes("-")&&R(t,"aria-disabled")==="true"}var js=new WeakSet;function X(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
+includes(t.type)){let n=t.getAttribute$("aria-checked");return n&&n!==String(t.defaultChecked)&&js.add(t),t.indeterminate||n==="mixed"?"mixed":n&&js.has(t)?n===
+"true":t.checked}let e=R(t,"aria-checked")??R(t,"aria-pressed");return e===null&&!Vl.has(h(t))?null:e==="mixed"?e:e==="true"}function Wn(t,e){let n=R(t,`aria-${e}`);
 return e==="checked"?String(X(t)):e==="disabled"?String(tt(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof HTMLOptionElement?
-String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var Xl=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
-eader","switch","tab","tooltip","treeitem"]),Kl=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),zl=new Set(["slider",
-"spinbutton","progressbar","meter","scrollbar"]),Yl=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
-ql=64,Jl=2e3,C=A(t=>{let e=tr(t,t),n=en(t)||Ks(t,e)||(Xl.has(h(t))?nn(t,e).trim():"")||t.getAttribute$("title")?.trim()||lt(t);return y(n)});function lt(t){return t.getAttribute$(
+String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var zl=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
+eader","switch","tab","tooltip","treeitem"]),Yl=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),ql=new Set(["slider",
+"spinbutton","progressbar","meter","scrollbar"]),Jl=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
+Ql=64,Zl=2e3,C=A(t=>{let e=tr(t,t),n=en(t)||zs(t,e)||(zl.has(h(t))?nn(t,e).trim():"")||t.getAttribute$("title")?.trim()||lt(t);return y(n)});function lt(t){return t.getAttribute$(
 "placeholder")??R(t,"aria-placeholder")??""}function Zo(t,e,n=new Set){let o={...tr(t,e),used:n};return en(t,n)||R(t,"aria-label")?.trim()||nn(t,o).trim()||(t.getAttribute$(
-"title")??"")}function en(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...tr(o,t),referenced:!0},s=Wn(o,
+"title")??"")}function en(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...tr(o,t),referenced:!0},s=Dn(o,
 r);for(let i of r.used)e.add(i);return s.trim()}).join(" ").trim():""}function tr(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function Qo({
 source:t,referenced:e}){return!t.checkVisibility$({visibilityProperty:!0})&&getComputedStyle(t).display!=="contents"&&!t.closest$("canvas")||e&&x(t,o=>o.getAttribute$(
-"aria-hidden")==="true")!==null}function Ks(t,e){let n=t instanceof HTMLSlotElement?"":R(t,"aria-label")?.trim();if(n)return n;let o=Te(t).filter(a=>!e.used.has(
+"aria-hidden")==="true")!==null}function zs(t,e){let n=t instanceof HTMLSlotElement?"":R(t,"aria-label")?.trim();if(n)return n;let o=Te(t).filter(a=>!e.used.has(
 a)&&!(a===e.source||e.depth>0&&w(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>Zo(
 a,t,e.used)).join(" ").trim();if(r)return r;if(t instanceof HTMLInputElement)return t.type==="image"?t.alt.trim()||t.value||t.title||"Submit":t.type==="submit"?
 t.getAttribute$("value")??"Submit":t.type==="reset"?t.getAttribute$("value")??"Reset":t.type==="button"?t.value:"";if(t.localName$==="img"||t.localName$==="area")
 return h(t)==="none"?"":t.getAttribute$("alt")??"";if(t instanceof HTMLOptionElement||t instanceof HTMLOptGroupElement)return t.label;let s=t instanceof SVGElement?
-"title":Kl.get(t.localName$),i=s?t.querySelector$(`:scope > ${s}`):null;return i?s==="title"?i.textContent:Wn(i,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
-xlink:title")??""}function Ql(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
-t instanceof HTMLTextAreaElement?t:null;if(zl.has(e))return R(t,"aria-valuetext")??R(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
-test(e))return null;if(o)return o.type==="password"?"":o.value;let s=[t,...Ys(t)].flatMap(a=>M(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!s.
-length?nn(t,n):s.filter(a=>R(a,"aria-selected")==="true").map(a=>Wn(a,n)).join(" ")}function Wn(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
-referenced?"":en(t,o.used),s=r||t===o.named?null:Ql(t,n,o),i=r||s?.trim()||Ks(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||Yl.
-has(n)&&!o.referenced?"":nn(t,o),l=n==="none"?"":t.getAttribute$("title")||lt(t);return c.trim()||!l?c:` ${l} `}var zs=A(t=>{let e=new Map;for(let n of t.querySelectorAll$(
+"title":Yl.get(t.localName$),i=s?t.querySelector$(`:scope > ${s}`):null;return i?s==="title"?i.textContent:Dn(i,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
+xlink:title")??""}function tf(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
+t instanceof HTMLTextAreaElement?t:null;if(ql.has(e))return R(t,"aria-valuetext")??R(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
+test(e))return null;if(o)return o.type==="password"?"":o.value;let s=[t,...qs(t)].flatMap(a=>M(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!s.
+length?nn(t,n):s.filter(a=>R(a,"aria-selected")==="true").map(a=>Dn(a,n)).join(" ")}function Dn(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
+referenced?"":en(t,o.used),s=r||t===o.named?null:tf(t,n,o),i=r||s?.trim()||zs(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||Jl.
+has(n)&&!o.referenced?"":nn(t,o),l=n==="none"?"":t.getAttribute$("title")||lt(t);return c.trim()||!l?c:` ${l} `}var Ys=A(t=>{let e=new Map;for(let n of t.querySelectorAll$(
 "[aria-owns]"))if(!(!n.checkVisibility$()||n.closest$("[aria-hidden=true]")))for(let o of n.getAttribute$("aria-owns")?.split(/\s+/)??[]){let r=t.getElementById(
-o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function Ys(t){return t.hasAttribute$("aria-owns")?[...zs(D(t))].filter(([,e])=>e===
-t).map(([e])=>e):[]}function nn(t,e){if(e.depth>ql)return"";let o=getComputedStyle(t).visibility==="visible"||Qo(e),r=o&&(e.depth===0||Pt(t,!0)),s=c=>c instanceof
-Element&&c.hasAttribute$("id")&&zs(D(c)).has(c),i=[...Xt(t).filter(c=>!s(c)),...Ys(t)],a=r?Xs(t,"::before"):"";for(let c of i){if(a.length>Jl)break;if(c instanceof
+o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function qs(t){return t.hasAttribute$("aria-owns")?[...Ys(D(t))].filter(([,e])=>e===
+t).map(([e])=>e):[]}function nn(t,e){if(e.depth>Ql)return"";let o=getComputedStyle(t).visibility==="visible"||Qo(e),r=o&&(e.depth===0||Pt(t,!0)),s=c=>c instanceof
+Element&&c.hasAttribute$("id")&&Ys(D(c)).has(c),i=[...Xt(t).filter(c=>!s(c)),...qs(t)],a=r?Ks(t,"::before"):"";for(let c of i){if(a.length>Zl)break;if(c instanceof
 Text&&o&&(a+=c.data),!(c instanceof Element)||e.used.has(c)||c.matches$("script, style, noscript, template, title, desc"))continue;let l=getComputedStyle(c),{display:f}=l;
-if(Zl(l)&&y(t.textContent??"")!==y(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!Qo(e))continue;
-let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Qo(e)?Wn(c,e):nn(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
-p?d:` ${d} `}return a+(r?Xs(t,"::after"):"")}function Xs(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=zo(t,e,n),s=r??o;return!s||n.display==="none"||
-!/[\p{L}\p{N}]/u.test(s)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?s:` ${s} `}function Zl({opacity:t,fontSize:e,color:n}){return t==="0"||e===
+if(ef(l)&&y(t.textContent??"")!==y(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!Qo(e))continue;
+let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Qo(e)?Dn(c,e):nn(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
+p?d:` ${d} `}return a+(r?Ks(t,"::after"):"")}function Ks(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=zo(t,e,n),s=r??o;return!s||n.display==="none"||
+!/[\p{L}\p{N}]/u.test(s)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?s:` ${s} `}function ef({opacity:t,fontSize:e,color:n}){return t==="0"||e===
 "0px"||n==="rgba(0, 0, 0, 0)"}var er=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
 ive-edit-context, .inputarea"},{root:".CodeMirror",content:".CodeMirror-code",line:".CodeMirror-line",input:"textarea, [contenteditable]"},{root:".ace_editor",content:"\
-.ace_text-layer",line:".ace_line",input:"textarea"}],qs=er.map(t=>t.root).join(),tf=new RegExp(er.map(t=>t.root.slice(1)).join("|")),Js=".cm-gutters, .cm-announ\
-ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler, .ime-text-area",ef="[contenteditable=false], .CodeMirr\
-or-widget, .ace_invisible, [class*=ghost-text], .mtkoverflow",nf="input, textarea:not(.ime-text-area), select, button",Dn=new Map,of=Kt(qs);function nr(t,e){let n=tf.
+.ace_text-layer",line:".ace_line",input:"textarea"}],Js=er.map(t=>t.root).join(),nf=new RegExp(er.map(t=>t.root.slice(1)).join("|")),Qs=".cm-gutters, .cm-announ\
+ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler, .ime-text-area",of="[contenteditable=false], .CodeMirr\
+or-widget, .ace_invisible, [class*=ghost-text], .mtkoverflow",rf="input, textarea:not(.ime-text-area), select, button",Bn=new Map,sf=Kt(Js);function nr(t,e){let n=nf.
 test(e)?er.find(s=>t.matches$(s.root)):void 0,[o,r]=n?[t.querySelector$(n.content),t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.
-line}:null}function $(t){let e=of(t),n=e&&nr(e,e.getAttribute$("class")??"");return n&&(t===n.input||!t.matches$(nf))?n:null}function le(t){return[...t.querySelectorAll$(
-qs)].flatMap(e=>$(e)??[])}function yt({content:t,line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(ef)],s=document.createTreeWalker(
+line}:null}function $(t){let e=sf(t),n=e&&nr(e,e.getAttribute$("class")??"");return n&&(t===n.input||!t.matches$(rf))?n:null}function le(t){return[...t.querySelectorAll$(
+Js)].flatMap(e=>$(e)??[])}function yt({content:t,line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(of)],s=document.createTreeWalker(
 o,NodeFilter.SHOW_TEXT),i="";for(let a;a=s.nextNode();)r.some(c=>c.contains$(a))||(i+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:i.replaceAll(
-"\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.box.top-r.box.top)}function fe({root:t}){let e=ct(t,"document");return typeof e=="string"?e:Dn.get(t)??null}
-function Me(t){return t.root.matches$(".monaco-editor")&&fe(t)===null}var rf=100;function Jt(){return matchMedia("(scripting: enabled)").matches$}function ue(t){return new Promise(e=>setTimeout(e,t))}function St(){return new Promise(
-t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,rf)})}async function ve(t,e){let n=performance.now();do await St();while(!t()&&performance.now()-n<e);
+"\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.box.top-r.box.top)}function fe({root:t}){let e=ct(t,"document");return typeof e=="string"?e:Bn.get(t)??null}
+function Me(t){return t.root.matches$(".monaco-editor")&&fe(t)===null}var af=100;function Jt(){return matchMedia("(scripting: enabled)").matches$}function ue(t){return new Promise(e=>setTimeout(e,t))}function St(){return new Promise(
+t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,af)})}async function ve(t,e){let n=performance.now();do await St();while(!t()&&performance.now()-n<e);
 et()}async function on(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=S(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
 for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await St()}}function Ot(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return/auto|scroll/.
 test(n)&&t.scrollHeight>t.clientHeight||/auto|scroll/.test(e)&&t.scrollWidth>t.clientWidth}function xt(t){let e=document.scrollingElement??document.documentElement;
 return t!==document.documentElement?x(t,o=>o===e||Ot(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:x(H({x:innerWidth/2,y:innerHeight/2}),
 Ot))??e}function rn(t,{x:e,y:n,relative:o}){let r=xt(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,scrollTop:i,
-scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:f}=r;return{x:s,y:i,maxX:a-l,maxY:c-f}}function Qs(){let t=document.scrollingElement??document.documentElement;
+scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:f}=r;return{x:s,y:i,maxX:a-l,maxY:c-f}}function Zs(){let t=document.scrollingElement??document.documentElement;
 if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&Ot(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>innerWidth/3;
-return[.5,.75,.25].map(n=>x(H({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var sf=300,af=3e3,or={changed:null,wantsAttributes:!1},Gn=[or],Bn=[],Vn=null,Fn=null,[Zs,ti]=[0,0],rr=new MutationObserver(ei);function ei(t){if((ti+=t.length)>
-af)return sr();for(let{type:e,target:n,addedNodes:o,removedNodes:r}of t){let s=e==="attributes";for(let i of s?[n]:[...o,...r])if(i instanceof Element){s||(Vn=null);
-for(let a of Gn)(a.wantsAttributes||!s)&&(a.changed?.add(i).size??0)>sf&&(a.changed=null)}}}function sr(){rr.disconnect(),Vn=null;for(let t of Gn)t.changed=null}
-function ni(t){let{changed:e}=t;return t.changed=new Set,e&&[...e].filter(n=>{let o=n.parentElement$;for(;o&&!e.has(o);)o=o.parentElement$;return ir(n)&&!o})}function oi(){
-return document.readyState==="loading"||(Hn("closed-roots")?.includes(!0)??!0)}function J(){ei(rr.takeRecords()),addEventListener("browserd-root-attached",sr,!0),
-(!Fn||Fn!==document.documentElement||Zs!==ie())&&(sr(),Fn=document.readyState!=="loading"&&Jt()?document.documentElement:null),[Zs,ti]=[ie(),0];let t=e=>B(e)!==
-null||M(e).roots.length>0;if((ni(or)?.some(t)??!0)||!Bn.every(ir)){({elements:Vn,roots:Bn}=M(document));for(let e of Gn)e!==or&&(e.changed=null);for(let e of Fn?
-[document,...Bn]:[])rr.observe(e,{subtree:!0,childList:!0,attributes:!0})}return Bn}function de(){return J(),Vn??=M(document).elements}function ft(){let t={changed:null,
-wantsAttributes:!0};Gn.push(t);let[e,n]=["",new Set];return o=>{let r=[document,...J()],s=ni(t);if(!s||o!==e)[e,n]=[o,new Set(r.flatMap(i=>[...i.querySelectorAll$(
+return[.5,.75,.25].map(n=>x(H({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var cf=300,lf=3e3,or={changed:null,wantsAttributes:!1},Vn=[or],Fn=[],jn=null,Gn=null,[ti,ei]=[0,0],rr=new MutationObserver(ni);function ni(t){if((ei+=t.length)>
+lf)return sr();for(let{type:e,target:n,addedNodes:o,removedNodes:r}of t){let s=e==="attributes";for(let i of s?[n]:[...o,...r])if(i instanceof Element){s||(jn=null);
+for(let a of Vn)(a.wantsAttributes||!s)&&(a.changed?.add(i).size??0)>cf&&(a.changed=null)}}}function sr(){rr.disconnect(),jn=null;for(let t of Vn)t.changed=null}
+function oi(t){let{changed:e}=t;return t.changed=new Set,e&&[...e].filter(n=>{let o=n.parentElement$;for(;o&&!e.has(o);)o=o.parentElement$;return ir(n)&&!o})}function ri(){
+return document.readyState==="loading"||($n("closed-roots")?.includes(!0)??!0)}function J(){ni(rr.takeRecords()),addEventListener("browserd-root-attached",sr,!0),
+(!Gn||Gn!==document.documentElement||ti!==ie())&&(sr(),Gn=document.readyState!=="loading"&&Jt()?document.documentElement:null),[ti,ei]=[ie(),0];let t=e=>B(e)!==
+null||M(e).roots.length>0;if((oi(or)?.some(t)??!0)||!Fn.every(ir)){({elements:jn,roots:Fn}=M(document));for(let e of Vn)e!==or&&(e.changed=null);for(let e of Gn?
+[document,...Fn]:[])rr.observe(e,{subtree:!0,childList:!0,attributes:!0})}return Fn}function de(){return J(),jn??=M(document).elements}function ft(){let t={changed:null,
+wantsAttributes:!0};Vn.push(t);let[e,n]=["",new Set];return o=>{let r=[document,...J()],s=oi(t);if(!s||o!==e)[e,n]=[o,new Set(r.flatMap(i=>[...i.querySelectorAll$(
 o)]))];else{for(let i of s)for(let a of[i,...i.querySelectorAll$(o)])n.add(a);for(let i of n)(!ir(i)||s.length&&!i.matches$(o))&&n.delete(i)}return[...n]}}function ir(t){
-return t.isConnected&&t.ownerDocument===document}var cf=32,ri=q(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
+return t.isConnected&&t.ownerDocument===document}var ff=32,si=q(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
  > [aria-hidden=true]:not(math, :has(math))")&&n.getElementsByTagName("math").length===1)??e;return new Map([...document.getElementsByTagName("math")].map(e=>[t(
-e),e]))});function si(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>cf)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
-replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>si(c,e+1)),[r,s,i]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${s}`,msqrt:`\u221A(${o.
+e),e]))});function ii(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>ff)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
+replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>ii(c,e+1)),[r,s,i]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${s}`,msqrt:`\u221A(${o.
 join("")})`,mroot:`${r}^(1/${s})`,msup:`${o[0]}^(${o[1]})`,mover:`${o[0]}^(${o[1]})`,msub:`${o[0]}_(${o[1]})`,munder:`${o[0]}_(${o[1]})`,mtable:o.join("; "),mtr:o.
-join(", ")};return i!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function ii(t){let e=ri().
-size?ri().get(t):void 0;return e?si(e):null}var ar=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,ai="[role=grid], [role=treegrid], [role=table]",lf=500,ff=A(t=>Map.groupBy(t.querySelectorAll$("[role\
-=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function ci(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
+join(", ")};return i!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function ai(t){let e=si().
+size?si().get(t):void 0;return e?ii(e):null}var ar=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,ci="[role=grid], [role=treegrid], [role=table]",uf=500,df=A(t=>Map.groupBy(t.querySelectorAll$("[role\
+=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function li(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
 size===t.length)return t.toSorted((r,s)=>n(r)-n(s));let o=t.map(r=>({element:r,box:r.getBoundingClientRect$()}));return o.sort(({box:r},{box:s})=>Math.abs(r.top-
-s.top)>Math.min(r.height,s.height)/2?r.top-s.top:e==="rtl"?s.right-r.right:r.left-s.left),o.map(({element:r})=>r)}function li({element:t,display:e,style:n,isFallback:o}){
-let r=t.getAttribute$("aria-rowindex"),s=r&&!o&&t.matches$("[role=row]")?t.closest$(ai):null,i=s?(ff(s).get(r)??[]).filter(m=>m.closest$(ai)===s):[];if(i.length>
-1)return i[0]===t?ci(i.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>ar.
+s.top)>Math.min(r.height,s.height)/2?r.top-s.top:e==="rtl"?s.right-r.right:r.left-s.left),o.map(({element:r})=>r)}function fi({element:t,display:e,style:n,isFallback:o}){
+let r=t.getAttribute$("aria-rowindex"),s=r&&!o&&t.matches$("[role=row]")?t.closest$(ci):null,i=s?(df(s).get(r)??[]).filter(m=>m.closest$(ci)===s):[];if(i.length>
+1)return i[0]===t?li(i.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>ar.
 test(m.getAttribute$("style")??""),f=e.includes("flex")||e.includes("grid");if(!f&&!l(c)&&!l(a))return null;let u=Xt(t);if(u.some(m=>m instanceof Text&&/\S/.test(
-m.data)))return null;let d=u.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=ci(d.filter(l),n.direction).reverse();p=d.map(g=>l(g)?m.
-pop()??g:g)}else if(f&&d.length<=lf){let m=new Map(d.map(g=>[g,Number(getComputedStyle(g).order)]));p=d.toSorted((g,b)=>(m.get(g)??0)-(m.get(b)??0)),e.includes(
-"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,g)=>m===d[g])?null:p}function fi({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let s=t.localName$,i=s==="sup"?"super":s==="sub"?"sub":n.
+m.data)))return null;let d=u.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=li(d.filter(l),n.direction).reverse();p=d.map(g=>l(g)?m.
+pop()??g:g)}else if(f&&d.length<=uf){let m=new Map(d.map(g=>[g,Number(getComputedStyle(g).order)]));p=d.toSorted((g,b)=>(m.get(g)??0)-(m.get(b)??0)),e.includes(
+"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,g)=>m===d[g])?null:p}function ui({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let s=t.localName$,i=s==="sup"?"super":s==="sub"?"sub":n.
 verticalAlign,a=()=>parseFloat(n.fontSize)<.9*parseFloat(r.style.fontSize),l=i==="sub"?"_(":i==="super"||(i!=="baseline"||o)&&(/top|^[1-9]/.test(i)||o&&parseFloat(
 n.top)<-1)&&a()?"^(":"";if(!l)return"";let[f,u,d]=[t,t.previousSibling,t.nextSibling$].map(m=>m?.textContent??"");return!(!/^[\p{L}\p{N}+\u2212-]/u.test(f)||/^(st|nd|rd|th)$/.
-test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var uf=200,df=3e3,ui=.03,Un=new WeakMap,sn=null,di=t=>t.top>innerHeight*.7||t.bottom<0;function pf(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
-"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=ui))}function cr(t,{opacity:e,filter:n}){return(Number(
-e)<ui||n.includes("opacity(0)"))&&!pf(t)}function pi(t,e){return Un.get(t)===!0&&di(e)}function mi(t,e,n){sn&&(e==="static"||e==="relative")&&di(n)&&!Un.has(t)&&
-/\S/.test(t.textContent)&&sn.add(t)}var jn=t=>!cr(t,getComputedStyle(t));async function mf(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
-"class")}`])),o=new Map;for(let r of t){let s=o.get(n.get(r));if(!jn(r)&&s!==!1&&performance.now()-e<df){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
-ter":"start",behavior:"instant"});let i=performance.now();do await St();while(!jn(r)&&performance.now()-i<uf);o.set(n.get(r),jn(r))}Un.set(r,jn(r)||(o.get(n.get(
-r))??!1))}}async function Le(t){for(let e=0;;e++){sn=new Set;let[n,o]=[t(),[...sn]];if(sn=null,!o.length||e===2||!Jt()||(await on(o,()=>mf(o)),!o.some(r=>Un.get(
-r))))return n;et()}}var hf=8;function Q(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>hf)return o;let r=getComputedStyle(t);return r.
+test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var pf=200,mf=3e3,di=.03,Xn=new WeakMap,sn=null,pi=t=>t.top>innerHeight*.7||t.bottom<0;function hf(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
+"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=di))}function cr(t,{opacity:e,filter:n}){return(Number(
+e)<di||n.includes("opacity(0)"))&&!hf(t)}function mi(t,e){return Xn.get(t)===!0&&pi(e)}function hi(t,e,n){sn&&(e==="static"||e==="relative")&&pi(n)&&!Xn.has(t)&&
+/\S/.test(t.textContent)&&sn.add(t)}var Un=t=>!cr(t,getComputedStyle(t));async function gf(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
+"class")}`])),o=new Map;for(let r of t){let s=o.get(n.get(r));if(!Un(r)&&s!==!1&&performance.now()-e<mf){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
+ter":"start",behavior:"instant"});let i=performance.now();do await St();while(!Un(r)&&performance.now()-i<pf);o.set(n.get(r),Un(r))}Xn.set(r,Un(r)||(o.get(n.get(
+r))??!1))}}async function Le(t){for(let e=0;;e++){sn=new Set;let[n,o]=[t(),[...sn]];if(sn=null,!o.length||e===2||!Jt()||(await on(o,()=>gf(o)),!o.some(r=>Xn.get(
+r))))return n;et()}}var bf=8;function Q(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>bf)return o;let r=getComputedStyle(t);return r.
 display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Xt(t).flatMap(s=>{if(s instanceof Element)return Q(s,e+1);let i=new Range;return i.selectNodeContents(
 s),n(i.getClientRects$())})}function Wt(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
 visibility!=="visible"?!1:x(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function Et(t){return Wt(t,{visibilityProperty:!0})}function Qt(t){
-return getComputedStyle(t).pointerEvents==="none"}function Xn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$(
+return getComputedStyle(t).pointerEvents==="none"}function Kn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$(
 "open")}function k(t){return Et(t)&&Q(t).length>0}function an(t){let[e]=Q(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(
 t).direction==="ltr",o=t.checkVisibility$()&&!t.checkVisibility$({opacityProperty:!0});return n||o}function ut(t){return t instanceof HTMLInputElement&&["checkb\
-ox","radio","file"].includes(t.type)?Te(t).filter(k):[]}var Kn={left:-1/0,top:-1/0,right:1/0,bottom:1/0},gf=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,bf=/^rect\(([01]px,? ?){4}\)/,ur=":mo\
-dal, :popover-open",xf=/gutter|line-?n(um|o)/i;function cn(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.min(t.right,e.right),bottom:Math.
+ox","radio","file"].includes(t.type)?Te(t).filter(k):[]}var zn={left:-1/0,top:-1/0,right:1/0,bottom:1/0},xf=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,wf=/^rect\(([01]px,? ?){4}\)/,ur=":mo\
+dal, :popover-open",yf=/gutter|line-?n(um|o)/i;function cn(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.min(t.right,e.right),bottom:Math.
 min(t.bottom,e.bottom)}}function V(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-Math.max(t.top,e.top)>1}var It=q(
-()=>({left:0,top:0,right:innerWidth,bottom:innerHeight})),dr=q(()=>new Map);function gi(t){let{x:e,y:n,width:o,height:r}=dr().get(t)??t.getBoundingClientRect$();
+()=>({left:0,top:0,right:innerWidth,bottom:innerHeight})),dr=q(()=>new Map);function bi(t){let{x:e,y:n,width:o,height:r}=dr().get(t)??t.getBoundingClientRect$();
 return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var lr=q(()=>new Map);function At(t,e){let n=S(t);if(!e&&n&&lr().has(n))return lr().get(n)??null;let o=document.
-documentElement,r=getComputedStyle(o),s=getComputedStyle(document.body??o).direction==="ltr",i=e??{...Kn,...s?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
-a={element:o,clip:i,absoluteClip:i,fixedClip:e??It(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:gi(
+documentElement,r=getComputedStyle(o),s=getComputedStyle(document.body??o).direction==="ltr",i=e??{...zn,...s?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
+a={element:o,clip:i,absoluteClip:i,fixedClip:e??It(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:bi(
 o),isStruck:!1,inPre:!1,isFallback:!1,editor:null,backdrop:null,background:"rgb(255, 255, 255)",text:void 0};r.colorScheme.includes("dark")||(a.backdrop=a);let c=[];
-for(let f=S(t);f;f=S(f))c.push(f);let l=a;for(let f of c.reverse())a=a||!fr(f)?a&&kt(f,a):kt(f,l);return a??(fr(t)?l:null)}function kt(t,e){if(!e.scrolls)return hi(
-t,e);let n=lr(),o=n.get(t);return o===void 0&&n.set(t,o=hi(t,e)),o}function hi(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
+for(let f=S(t);f;f=S(f))c.push(f);let l=a;for(let f of c.reverse())a=a||!fr(f)?a&&kt(f,a):kt(f,l);return a??(fr(t)?l:null)}function kt(t,e){if(!e.scrolls)return gi(
+t,e);let n=lr(),o=n.get(t);return o===void 0&&n.set(t,o=gi(t,e)),o}function gi(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
 "canvas")return o!=="none"&&dt(e)?{...e,element:t,outer:e,style:n,display:o,isFallback:!0,text:"all"}:null;if(o!=="contents"&&!t.checkVisibility$())return null;
-let s=gi(t);if(cr(t,n)&&!(e.scrolls&&pi(t,s)))return e.scrolls&&V(s,e.clip)&&mi(t,r,s),null;let i=t.getAttribute$("class")??"";if(wf(t,i,n,e))return null;let a=r!==
-"static",{clipPath:c}=n;if(c!=="none"&&gf.test(c)||a&&bf.test(n.clip))return null;let l=r==="fixed"||r==="absolute",f=l&&fr(t)?mr(e):e,u=r==="fixed"?f.fixedClip:
-l?f.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(u=yf(t,n,s,u,e.scrolls)),d&&!p&&/paint|content|strict/.
+let s=bi(t);if(cr(t,n)&&!(e.scrolls&&mi(t,s)))return e.scrolls&&V(s,e.clip)&&hi(t,r,s),null;let i=t.getAttribute$("class")??"";if(Of(t,i,n,e))return null;let a=r!==
+"static",{clipPath:c}=n;if(c!=="none"&&xf.test(c)||a&&wf.test(n.clip))return null;let l=r==="fixed"||r==="absolute",f=l&&fr(t)?mr(e):e,u=r==="fixed"?f.fixedClip:
+l?f.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(u=Sf(t,n,s,u,e.scrolls)),d&&!p&&/paint|content|strict/.
 test(n.contain)&&n.contentVisibility==="visible"&&(u=cn(u,s));let m=d&&n.transform!=="none";return{element:t,clip:u,absoluteClip:a||m?u:e.absoluteClip,fixedClip:m?
 u:f.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==="visible",positioned:a,clips:p,box:s,isStruck:e.isStruck&&!l&&!o.startsWith("in\
 line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:i&&nr(t,i)||e.editor,backdrop:void 0,background:"",
-text:void 0}}function fr(t){return t.matches$(ur)}function wf(t,e,n,o){return o.editor?t.matches$(Js):!!(xf.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
+text:void 0}}function fr(t){return t.matches$(ur)}function Of(t,e,n,o){return o.editor?t.matches$(Qs):!!(yf.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
 "pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function pe({inPre:t,editor:e,element:n,style:o}){return e?.
 content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function pr(t){let e=At(t,null);return e&&kt(t,e)}function T(t){
-let e=pr(t);return e?.visible?dt(e)||Q(t).some(n=>V(n,e.clip)):!1}function mr(t){for(;t.outer;)t=t.outer;return t}function yf(t,{overflowX:e,overflowY:n},o,r,s){
-let[i,a]=[e!=="visible",n!=="visible"],c=cn(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?o.bottom:1/0});if(!s||!V(c,Kn))return c;let l=d=>d===
+let e=pr(t);return e?.visible?dt(e)||Q(t).some(n=>V(n,e.clip)):!1}function mr(t){for(;t.outer;)t=t.outer;return t}function Sf(t,{overflowX:e,overflowY:n},o,r,s){
+let[i,a]=[e!=="visible",n!=="visible"],c=cn(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?o.bottom:1/0});if(!s||!V(c,zn))return c;let l=d=>d===
 "auto"||d==="scroll"?1:0,[f,u]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{left:c.left-f,right:c.right+f,top:c.top-u,bottom:c.
-bottom+u}}function dt({visible:t,box:e,clip:n}){return t&&V(e,n)}var hr=/^rgba\(.*, 0\)$|\/ 0\)$/,Of=2,Sf=6,Ef=1e3;function me(t){let e=pr(t);if(!e?.visible||!V(e.clip,Kn))return!0;let n=[...t.childNodes$].filter(o=>o instanceof
-Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!dt(e)||n.length>0&&!n.some(o=>gr(o,e))}function gr(t,e){return Xo(kf(t,e))}function kf(t,e){
-let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&dt(e))return r;if(e.text??=Tf(e),e.text!=="measured")return e.text==="all"?r:
-"";let s=new Range;if(s.selectNodeContents(t),!V(s.getBoundingClientRect$(),o))return"";if(r.length<Ef)return r;let i=a=>{let[c,l]=[0,t.length];for(;c<l;){let f=c+
+bottom+u}}function dt({visible:t,box:e,clip:n}){return t&&V(e,n)}var hr=/^rgba\(.*, 0\)$|\/ 0\)$/,Ef=2,kf=6,Tf=1e3;function me(t){let e=pr(t);if(!e?.visible||!V(e.clip,zn))return!0;let n=[...t.childNodes$].filter(o=>o instanceof
+Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!dt(e)||n.length>0&&!n.some(o=>gr(o,e))}function gr(t,e){return Xo(Mf(t,e))}function Mf(t,e){
+let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&dt(e))return r;if(e.text??=vf(e),e.text!=="measured")return e.text==="all"?r:
+"";let s=new Range;if(s.selectNodeContents(t),!V(s.getBoundingClientRect$(),o))return"";if(r.length<Tf)return r;let i=a=>{let[c,l]=[0,t.length];for(;c<l;){let f=c+
 l>>1;s.setStart(t,f),s.setEnd(t,Math.min(f+20,t.length)),s.getBoundingClientRect$().bottom>a?l=f:c=f+1}return c};return r.slice(i(o.top),i(o.bottom+2*parseFloat(
-n.fontSize))+20)}function br(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.right+1,bottom:e.bottom+1};return t.visible&&V(o,n)&&!bi(t)}function Tf(t){
-let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<Of||bi(t)||Xn(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&
-o.bottom<=r.bottom&&V(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?"all":"measured"}function bi(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,
-Mf(t)];if(vf(o,r?.background??""))return!1;for(let i=t;r&&i.outer&&i!==r.outer&&!hr.test(o);i=i.outer)if(i.style.backgroundImage!=="none")return!1;return!(n.textShadow!==
-"none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!x(e,i=>getComputedStyle(i).backgroundClip==="text")}function Mf(t){let e=[],n=t;for(;n.backdrop===
+n.fontSize))+20)}function br(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.right+1,bottom:e.bottom+1};return t.visible&&V(o,n)&&!xi(t)}function vf(t){
+let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<Ef||xi(t)||Kn(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&
+o.bottom<=r.bottom&&V(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?"all":"measured"}function xi(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,
+Lf(t)];if(Cf(o,r?.background??""))return!1;for(let i=t;r&&i.outer&&i!==r.outer&&!hr.test(o);i=i.outer)if(i.style.backgroundImage!=="none")return!1;return!(n.textShadow!==
+"none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!x(e,i=>getComputedStyle(i).backgroundClip==="text")}function Lf(t){let e=[],n=t;for(;n.backdrop===
 void 0;)n.background=n.style.backgroundColor,e.push(n),hr.test(n.background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)
-o.backdrop=n.backdrop;return n.backdrop}var zn={colour:"",backdrop:"",answer:!0};function vf(t,e){if(t!==zn.colour||e!==zn.backdrop){let[n,o]=[t,e].map(s=>s.startsWith(
-"rgb(")?s.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((s,i)=>Math.abs(s-o[i])<Sf);zn={colour:t,backdrop:e,answer:!r&&!hr.test(t)}}return zn.answer}var Lf=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),xi=new Set(["iframe","frame"]),wi=new Set([...xi,"inpu\
-t","select","textarea","video","audio","canvas","object","progress","meter"]),Cf=ft(),If=q(()=>[...Cf("dialog, [popover]"),document.fullscreenElement??[]].flat().
-filter(t=>t.matches$(ur)));function yi(t){return wi.has(t.localName$)}function P(t,e,n,o=null){let r=[],s=e==="hidden"?xi:wi;function i(u,d){if(n.skips?.(u))return;
-let p=u.localName$;if(Lf.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!Wt(u))return;let m=d&&kt(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&
+o.backdrop=n.backdrop;return n.backdrop}var Yn={colour:"",backdrop:"",answer:!0};function Cf(t,e){if(t!==Yn.colour||e!==Yn.backdrop){let[n,o]=[t,e].map(s=>s.startsWith(
+"rgb(")?s.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((s,i)=>Math.abs(s-o[i])<kf);Yn={colour:t,backdrop:e,answer:!r&&!hr.test(t)}}return Yn.answer}var If=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),wi=new Set(["iframe","frame"]),yi=new Set([...wi,"inpu\
+t","select","textarea","video","audio","canvas","object","progress","meter"]),Af=ft(),Nf=q(()=>[...Af("dialog, [popover]"),document.fullscreenElement??[]].flat().
+filter(t=>t.matches$(ur)));function Oi(t){return yi.has(t.localName$)}function P(t,e,n,o=null){let r=[],s=e==="hidden"?wi:yi;function i(u,d){if(n.skips?.(u))return;
+let p=u.localName$;if(If.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!Wt(u))return;let m=d&&kt(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&
 n.departs?.(u)),d&&!m)return a(u,d);let g={element:u,sight:m,wantsText:!0,next:null,last:null,after:"",end:null},b=n.element?.(g)??!0;if(!b)return;if(b!==!0&&(g.
-end=b),r.push(g),m?.editor?.content===u)return c(g,m);let O=m&&ii(u);if(m&&O!==null)return n.departs?.(u),void(g.wantsText&&br(m)&&n.text(O,g));if(s.has(p)&&!(m&&
-p==="canvas"&&Af(u)))return;let _=m&&li(m);_&&n.departs?.(u),_?g.last=_.reverse():Rf(g,e),g.wantsText&&l(g)}function a(u,d){let p=If().filter(b=>b!==u&&w(u,b)),
+end=b),r.push(g),m?.editor?.content===u)return c(g,m);let O=m&&ai(u);if(m&&O!==null)return n.departs?.(u),void(g.wantsText&&br(m)&&n.text(O,g));if(s.has(p)&&!(m&&
+p==="canvas"&&Rf(u)))return;let _=m&&fi(m);_&&n.departs?.(u),_?g.last=_.reverse():Hf(g,e),g.wantsText&&l(g)}function a(u,d){let p=Nf().filter(b=>b!==u&&w(u,b)),
 m=p.filter(b=>!p.some(O=>O!==b&&w(O,b))).reverse(),g=mr(d);m.length&&r.push({element:u,sight:g,wantsText:!1,next:null,last:m,after:"",end:null})}function c(u,{editor:d,
 clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>yt(d).filter(({box:g})=>!o||V({...p,top:g.top,bottom:g.bottom},p));n.text((o?null:fe(d))??m().
 map(g=>g.text).join(`
-`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?fi(p):"";m&&(u.after=")"),Pt(d,p!==null)&&(p?br(p):Et(d))&&(m+=Ze(d,"::before"),u.after=Ze(d,"::after")+
+`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?ui(p):"";m&&(u.after=")"),Pt(d,p!==null)&&(p?br(p):Et(d))&&(m+=Ze(d,"::before"),u.after=Ze(d,"::after")+
 u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?At(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
 d=u.next??u.last?.pop();if(u.next&&=u.next.nextSibling$,!d)r.pop(),u.after&&n.text(u.after,u,!0),u.end?.();else if(d instanceof Element){let p=u.sight&&!u.next&&
 u.element.hasAttribute$("aria-rowindex")&&S(d)!==u.element,m=p?At(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?gr(d,u.sight):
-d.data;p!==d.data&&n.departs?.(u.element),p&&(e!=="rendered"||Nf(u.element,p))&&n.text(p,u)}}}function Af(t){return t.firstChild$!==null&&!/browser|support/i.test(
-t.textContent.length<200?t.textContent:"")}function Nf(t,e){return!/\S/.test(e)||Et(t)&&!Xn(t,getComputedStyle(t))}function Rf(t,e){let{element:n}=t,o=n instanceof
+d.data;p!==d.data&&n.departs?.(u.element),p&&(e!=="rendered"||_f(u.element,p))&&n.text(p,u)}}}function Rf(t){return t.firstChild$!==null&&!/browser|support/i.test(
+t.textContent.length<200?t.textContent:"")}function _f(t,e){return!/\S/.test(e)||Et(t)&&!Kn(t,getComputedStyle(t))}function Hf(t,e){let{element:n}=t,o=n instanceof
 HTMLSlotElement?n.assignedNodes():null,r=B(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(s=>S(s)===n).
-reverse())}var xr=40,Ei=12,_f=160,Oi=480,Hf=200,ln="li, tr, article, [role=row], [role=listitem], [role=article]",ki="nav, [role=navigation]",wr="h1, h2, h3, h4, h5, h6, l\
-egend, [role=heading]",$f=(t,e)=>t.parentElement$===e.parentElement$&&t.classList.length>0&&e.classList.contains$(t.classList[0]);function Ti(t,e){let n=[...t.querySelectorAll$(
-wr)];return(t.matches$(ln)?null:n.findLast(o=>ae(o,e)))??n[0]??null}function Si(t,e){let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+
-_f}function Pf(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&r<Ei;o=o.previousElementSibling,r++){if(o.matches$(wr))return o;!v(h(o))&&/\p{L}/u.
-test(o.textContent)&&(n??=o)}return n}function Yn(t,e,n=!1){if(t.matches$(ki)&&!t.querySelector$(wr))return E(C(t),xr)||"navigation";let[o,r]=["",0];return P((n?
-null:Ti(t,e))??t,"seen",{element({element:s}){return r++,s!==e},text(s,{element:i}){if(!/[\p{L}\p{N}]/u.test(s)||w(e,i))return;let a=x(i,l=>l===t||v(h(l))),c=a&&
-h(a)==="link"&&(t.matches$(ln)||!$f(a,e));(!a||a===t||c)&&(o+=` ${y(s)}`)},isDone:()=>r>Hf||(n?o.length>2*xr:/\p{L}{2}/u.test(o))}),E(o.trim(),(n?2:1)*xr)}function he(t){
-let e=x(S(t),n=>n.matches$(ln));return e?Yn(e,t):""}function Mi(t){let e=new Map,o=t.map(i=>{let a=[];e.set(i,1);for(let c=S(i);c&&a.length<Ei;c=S(c))a.push(c),
-e.set(c,(e.get(c)??0)+1);return a}).map((i,a)=>{let c=t[a],l=i.filter(b=>e.get(b)===1&&!b.matches$("html, body")),f=b=>t.length>1||Si(b,c),u=l.filter(b=>b.matches$(
-ln)||f(b)),d=b=>Yn(b,c)!=="",p=b=>{let O=Ti(b,c);return O!==null&&(b.clientHeight<=Oi||ae(O,c))},m=l.find(b=>b.matches$(ki)),g=u.find(b=>b.matches$(ln)||p(b));return m&&
-!(g&&w(m,g)&&d(g))?m:g??l.findLast(b=>t.length>1&&Si(b,c)&&d(b))??u.find(b=>b.clientHeight<=Oi&&d(b))??(t.length>1&&l.length<2?Pf(l.at(-1)??c,e):null)}),r=o.map(
-(i,a)=>i?Yn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];return c&&i&&s.get(i)?.length!==1?Yn(c,t[a],!0):i})}var Wf=Kt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
-"top:"]'),vi=new WeakMap,yr=A(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
-"button, select"))return n.nodeValue??"";return""}),Df=A(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
+reverse())}var xr=40,ki=12,$f=160,Si=480,Pf=200,ln="li, tr, article, [role=row], [role=listitem], [role=article]",Ti="nav, [role=navigation]",wr="h1, h2, h3, h4, h5, h6, l\
+egend, [role=heading]",Wf=(t,e)=>t.parentElement$===e.parentElement$&&t.classList.length>0&&e.classList.contains$(t.classList[0]);function Mi(t,e){let n=[...t.querySelectorAll$(
+wr)];return(t.matches$(ln)?null:n.findLast(o=>ae(o,e)))??n[0]??null}function Ei(t,e){let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+
+$f}function Df(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&r<ki;o=o.previousElementSibling,r++){if(o.matches$(wr))return o;!v(h(o))&&/\p{L}/u.
+test(o.textContent)&&(n??=o)}return n}function qn(t,e,n=!1){if(t.matches$(Ti)&&!t.querySelector$(wr))return E(C(t),xr)||"navigation";let[o,r]=["",0];return P((n?
+null:Mi(t,e))??t,"seen",{element({element:s}){return r++,s!==e},text(s,{element:i}){if(!/[\p{L}\p{N}]/u.test(s)||w(e,i))return;let a=x(i,l=>l===t||v(h(l))),c=a&&
+h(a)==="link"&&(t.matches$(ln)||!Wf(a,e));(!a||a===t||c)&&(o+=` ${y(s)}`)},isDone:()=>r>Pf||(n?o.length>2*xr:/\p{L}{2}/u.test(o))}),E(o.trim(),(n?2:1)*xr)}function he(t){
+let e=x(S(t),n=>n.matches$(ln));return e?qn(e,t):""}function vi(t){let e=new Map,o=t.map(i=>{let a=[];e.set(i,1);for(let c=S(i);c&&a.length<ki;c=S(c))a.push(c),
+e.set(c,(e.get(c)??0)+1);return a}).map((i,a)=>{let c=t[a],l=i.filter(b=>e.get(b)===1&&!b.matches$("html, body")),f=b=>t.length>1||Ei(b,c),u=l.filter(b=>b.matches$(
+ln)||f(b)),d=b=>qn(b,c)!=="",p=b=>{let O=Mi(b,c);return O!==null&&(b.clientHeight<=Si||ae(O,c))},m=l.find(b=>b.matches$(Ti)),g=u.find(b=>b.matches$(ln)||p(b));return m&&
+!(g&&w(m,g)&&d(g))?m:g??l.findLast(b=>t.length>1&&Ei(b,c)&&d(b))??u.find(b=>b.clientHeight<=Si&&d(b))??(t.length>1&&l.length<2?Df(l.at(-1)??c,e):null)}),r=o.map(
+(i,a)=>i?qn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];return c&&i&&s.get(i)?.length!==1?qn(c,t[a],!0):i})}var Bf=Kt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
+"top:"]'),Li=new WeakMap,yr=A(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
+"button, select"))return n.nodeValue??"";return""}),Ff=A(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
 "",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:yr(t),place:o,neighbour:e,neighboursKey:e?
-yr(e):""},s=vi.get(t),i=c=>c.neighbour!==null&&(c.neighbour.isConnected?yr(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=s&&(s.key===r.key||!s.key||
-!r.key||s.place===r.place&&!i(s));return vi.set(t,a?Object.assign(s,r):r),a?s:r});function Li(t){let e=Wf(t);return e&&Df(e)}var Ci=new WeakMap,qn=new Map,Bf=new FinalizationRegistry(t=>qn.delete(t)),Ff=0;function F(t){let[e,n]=[Ci.get(t),t.isConnected?Li(t):null];if(e&&!Gf(e.record,n))
-return e.record=n,e.number;e&&qn.delete(e.number);let o=++Ff;return Ci.set(t,{number:o,record:n}),qn.set(o,new WeakRef(t)),Bf.register(t,o),o}function Gf(t,e){return t!==
-e&&t?.row===e?.row}function Y(t){let e=qn.get(t)?.deref();return e?.isConnected&&F(e)===t?e:null}function Tt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function Jn(t,e){return e==="table-cell"?"	":Tt(e)||t.localName$==="br"?`
+yr(e):""},s=Li.get(t),i=c=>c.neighbour!==null&&(c.neighbour.isConnected?yr(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=s&&(s.key===r.key||!s.key||
+!r.key||s.place===r.place&&!i(s));return Li.set(t,a?Object.assign(s,r):r),a?s:r});function Ci(t){let e=Bf(t);return e&&Ff(e)}var Ii=new WeakMap,Jn=new Map,Gf=new FinalizationRegistry(t=>Jn.delete(t)),Vf=0;function F(t){let[e,n]=[Ii.get(t),t.isConnected?Ci(t):null];if(e&&!jf(e.record,n))
+return e.record=n,e.number;e&&Jn.delete(e.number);let o=++Vf;return Ii.set(t,{number:o,record:n}),Jn.set(o,new WeakRef(t)),Gf.register(t,o),o}function jf(t,e){return t!==
+e&&t?.row===e?.row}function Y(t){let e=Jn.get(t)?.deref();return e?.isConnected&&F(e)===t?e:null}function Tt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function Qn(t,e){return e==="table-cell"?"	":Tt(e)||t.localName$==="br"?`
 `:""}function Ce(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var ge=class{constructor(){this.text="",this.
 gap="",this.endsLine=!0}separate(e){this.gap=[`
 `,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
-`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var Vf=80;function pt(t){let e=new ge;return P(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
-separate(r),()=>e.separate(r)},isDone:()=>e.text.length>Vf}),y(e.text)}function Ii(t){return B(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
-{contentVisibilityAuto:!0})}function Zt(t){if(!t.firstElementChild&&!Ii(t)&&!Pt(t,!0))return Ce(t).trim();let e=me(t)?Wt(t)?"rendered":"hidden":"seen",n=new Set,
-o=s=>{for(;s&&!n.has(s);s=S(s))n.add(s)};if([t,...M(t).elements].filter(Ii).forEach(o),e==="seen"&&P(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||Pt(s,!0)?
+`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var Uf=80;function pt(t){let e=new ge;return P(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
+separate(r),()=>e.separate(r)},isDone:()=>e.text.length>Uf}),y(e.text)}function Ai(t){return B(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
+{contentVisibilityAuto:!0})}function Zt(t){if(!t.firstElementChild&&!Ai(t)&&!Pt(t,!0))return Ce(t).trim();let e=me(t)?Wt(t)?"rendered":"hidden":"seen",n=new Set,
+o=s=>{for(;s&&!n.has(s);s=S(s))n.add(s)};if([t,...M(t).elements].filter(Ai).forEach(o),e==="seen"&&P(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||Pt(s,!0)?
 o(s):void 0}),!n.has(t))return Ce(t).trim();let r=new ge;return P(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
 i),f=c==="uppercase"?s.toUpperCase():c==="lowercase"?s.toLowerCase():s;l==="collapse"&&a?.editor?.content!==i?r.flow(f):r.append(f)},element({element:s}){let{display:i,
-whiteSpaceCollapse:a}=getComputedStyle(s),c=Jn(s,i);if(r.separate(c),n.has(s))return()=>r.separate(c);let l=Ce(s);return a!=="collapse"||c&&l.startsWith("  ")?(r.
+whiteSpaceCollapse:a}=getComputedStyle(s),c=Qn(s,i);if(r.separate(c),n.has(s))return()=>r.separate(c);let l=Ce(s);return a!=="collapse"||c&&l.startsWith("  ")?(r.
 append(l),r.separate(c),!1):(/^\s/.test(s.textContent)&&r.separate(" "),r.append(l.replace(/^ | $/g,"")),r.separate(/\s$/.test(s.textContent)&&!c?" ":c),!1)}}),
-r.text.trim()}var jf=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,Uf=2;function Xf(t){let e=[
-...t.attributes].find(({name:o,value:r})=>jf.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
-textContent).join(" ");return y(e?.value||n||"")}function Ai(t){let e=[t,...M(t).elements.slice(0,10)],n=S(t);for(let o=0;n?.childElementCount===1&&o<Uf;n=S(n),
-o++)e.push(n);for(let o of e){let r=Xf(o);if(r)return r}return""}var Kf=20,zf=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,Yf=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,Z=A(t=>{let e=h(t),o=zf.
-test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":C(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||Yf.test(e)||t.matches$("html, body, input, select, texta\
-rea"))return o;let r=pt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=M(t).elements;if(s.length>Kf&&!v(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
-ia-label]")&&C(a)&&T(a));return(i?C(i):Ai(t))||r});var Or=80,Ni=4;function be(t){let e=h(t),n=k(t);return{node:F(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:E(Z(t),Or),visible:n,
-context:v(e)&&e!=="link"?he(t):""}}function Ri(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:x(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
+r.text.trim()}var Xf=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,Kf=2;function zf(t){let e=[
+...t.attributes].find(({name:o,value:r})=>Xf.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
+textContent).join(" ");return y(e?.value||n||"")}function Ni(t){let e=[t,...M(t).elements.slice(0,10)],n=S(t);for(let o=0;n?.childElementCount===1&&o<Kf;n=S(n),
+o++)e.push(n);for(let o of e){let r=zf(o);if(r)return r}return""}var Yf=20,qf=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,Jf=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,Z=A(t=>{let e=h(t),o=qf.
+test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":C(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||Jf.test(e)||t.matches$("html, body, input, select, texta\
+rea"))return o;let r=pt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=M(t).elements;if(s.length>Yf&&!v(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
+ia-label]")&&C(a)&&T(a));return(i?C(i):Ni(t))||r});var Or=80,Ri=4;function be(t){let e=h(t),n=k(t);return{node:F(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:E(Z(t),Or),visible:n,
+context:v(e)&&e!=="link"?he(t):""}}function _i(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:x(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
 t}function ht(t){let{tag:e,role:n,name:o,context:r}=be(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||E(s?`${e}#${s}`:i?`${e}.${i}`:e,Or).replace(/[^\w#.\u2026-]/g,
 "_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function fn(t,e){let n=x(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
 ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>k(c)&&!c.contains$(
 e)),r=n&&!pt(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,s=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,i=M(s).elements.filter(c=>v(h(c))&&
-T(c)),a=i.length?`. It has: ${i.slice(0,Ni).map(ht).join(", ")}`:"";return`is covered by ${ht(s)}${a}`}function _i(t,e){let n=t.findLast(i=>i.kind!=="nth");if(!n)
+T(c)),a=i.length?`. It has: ${i.slice(0,Ri).map(ht).join(", ")}`:"";return`is covered by ${ht(s)}${a}`}function Hi(t,e){let n=t.findLast(i=>i.kind!=="nth");if(!n)
 return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_-]+/gu)?.at(-1)??("text"in n?n.text:"name"in n?n.name:null)??"";return e.flatMap(
 i=>{let a=h(i),[c,l]=[i.getAttribute$("id"),i.getAttribute$("data-testid")],f=()=>[...i.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(v(a)||c||
 l||f())||!T(i)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):v(a)||f()?Z(
 i):"",g=(v(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?zt(r,m):0)+g}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
-score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*Ni).map(({element:i,handle:a,score:c})=>{let l=ht(i);return{text:a&&!l.includes(a)?`${l} (${E(a,Or)})`:l,score:c}})}function Nt(t){browserdSignal(JSON.stringify(t))}var qf=3,Hi=10,Pi=1500,Jf=3500,Qn=new WeakMap,Zn=new Set,te=null,[Wi,Di,Bi,$i]=[0,0,0,0],Sr=()=>Wi+(te?performance.now()-Di:0);function Qf(t){let e=Sr(),n=Qn.get(
-t);(!n||e-n.last>Pi)&&Qn.set(t,n={count:0,last:e-Hi,isRestless:!1}),te==="action"?n.count=0:e-n.last>=Hi&&++n.count>=qf&&Zn.add(t),n.last=e,n.isRestless||(Bi=performance.
-now())}function Fi(t){for(let e of new Set(t.map(n=>n instanceof Element?n:it(n))))e&&!Ct(e)&&Qf(e);te==="page"&&Er()}var Gi=new MutationObserver(t=>Fi(t.map(e=>e.
-target))),Vi=({target:t})=>Fi([t instanceof Element?t:document.documentElement]);function Er(){for(let t of Zn)Object.assign(Qn.get(t)??{},{isRestless:!0});Zn.clear()}
-function Ie(t,e=[]){clearTimeout($i),te||(Di=performance.now()),t==="action"&&Zn.clear(),te=t;for(let n of[document,...e])Gi.observe(n,{subtree:!0,childList:!0,
-attributes:!0,characterData:!0});addEventListener("scroll",Vi,!0),te==="page"&&($i=setTimeout(kr,Jf))}function kr(){te==="page"&&([Wi,te]=[Sr(),null],Gi.disconnect(),
-removeEventListener("scroll",Vi,!0))}function un(){return Bi}function Ae(t){let e=Qn.get(t);return!!(e?.isRestless&&Sr()-e.last<=Pi)}var Zf="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",ji="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
-Ui=300,tu=3e3,Tr=50,eu=60,nu=600,ou=ft(),to=!1,dn=new Map,eo=new Set,[oo,no]=[0,0],Mr=new MutationObserver(t=>{Xi(t),no||=setTimeout(Yi)});function Xi(t){t.length&&
-(oo=performance.now());let e=t.slice(0,Tr).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(ji)?n:n.querySelector$(
-ji);o&&x(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&eo.size<Tr&&eo.add(o)}}function ru(t){let e=[""];return P(t,"seen",
-{text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button], [role=listbox], [role=menu]")||Ae(n)?!1:Tt(o.display)?(e.push(
-""),()=>{e.push("")}):!0}}),e.map(y).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Ki(){let t=[...ou(Zf),...eo].filter(o=>{let{length:r}=o.textContent.trim();return o.
-isConnected&&r<tu&&(r||B(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-Tr)),n=[...e].filter(o=>!x(o,r=>r!==o&&e.has(r)));return new Map(n.map(o=>[o,ru(o)]))}
-function zi(){let t=dn;et(),dn=Ki();for(let[e,n]of dn){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.indexOf(s),1)).join(" ");r&&(r.length<=
-Ui||e.matches$("[role=alert]"))&&Nt({kind:"message",text:E(r,Ui)})}}function Yi(){zi(),no=performance.now()-oo<nu?setTimeout(Yi,eu):0}function ro(t){if(!to){[to,
-oo]=[!0,0],dn=Ki();for(let e of[document,...t])Mr.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}function qi(t){Xi(Mr.takeRecords()),to&&oo&&
-zi(),!t&&(clearTimeout(no),Mr.disconnect(),eo.clear(),[to,dn,no]=[!1,new Map,0])}var su=["input","change","toggle","scroll","submit","play","pause","copy","drop"],iu=3,au=ft(),io=!1,pn=!1,Mt=ao(),so=null,Ji=null,mn=new MutationObserver(t=>{let e=Zi(
-t);e&&(Mt.domChanges+=e,io&&Nt({kind:"changed"}),io=!1,pn||mn.disconnect())});function Zi(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
+score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*Ri).map(({element:i,handle:a,score:c})=>{let l=ht(i);return{text:a&&!l.includes(a)?`${l} (${E(a,Or)})`:l,score:c}})}function Nt(t){browserdSignal(JSON.stringify(t))}var Qf=3,$i=10,Wi=1500,Zf=3500,Zn=new WeakMap,to=new Set,te=null,[Di,Bi,Fi,Pi]=[0,0,0,0],Sr=()=>Di+(te?performance.now()-Bi:0);function tu(t){let e=Sr(),n=Zn.get(
+t);(!n||e-n.last>Wi)&&Zn.set(t,n={count:0,last:e-$i,isRestless:!1}),te==="action"?n.count=0:e-n.last>=$i&&++n.count>=Qf&&to.add(t),n.last=e,n.isRestless||(Fi=performance.
+now())}function Gi(t){for(let e of new Set(t.map(n=>n instanceof Element?n:it(n))))e&&!Ct(e)&&tu(e);te==="page"&&Er()}var Vi=new MutationObserver(t=>Gi(t.map(e=>e.
+target))),ji=({target:t})=>Gi([t instanceof Element?t:document.documentElement]);function Er(){for(let t of to)Object.assign(Zn.get(t)??{},{isRestless:!0});to.clear()}
+function Ie(t,e=[]){clearTimeout(Pi),te||(Bi=performance.now()),t==="action"&&to.clear(),te=t;for(let n of[document,...e])Vi.observe(n,{subtree:!0,childList:!0,
+attributes:!0,characterData:!0});addEventListener("scroll",ji,!0),te==="page"&&(Pi=setTimeout(kr,Zf))}function kr(){te==="page"&&([Di,te]=[Sr(),null],Vi.disconnect(),
+removeEventListener("scroll",ji,!0))}function un(){return Fi}function Ae(t){let e=Zn.get(t);return!!(e?.isRestless&&Sr()-e.last<=Wi)}var eu="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",Ui="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
+Xi=300,nu=3e3,Tr=50,ou=60,ru=600,su=ft(),eo=!1,dn=new Map,no=new Set,[oo,pn,Ki]=[0,0,0],Mr=new MutationObserver(t=>{zi(t),pn||([pn,Ki]=[setTimeout(vr),requestAnimationFrame(
+vr)])});function zi(t){t.length&&(oo=performance.now());let e=t.slice(0,Tr).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){
+let o=n.matches$(Ui)?n:n.querySelector$(Ui);o&&x(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&no.size<Tr&&no.add(o)}}function iu(t){
+let e=[""];return P(t,"seen",{text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button], [role=listbox], [role=menu]")||Ae(
+n)?!1:Tt(o.display)?(e.push(""),()=>{e.push("")}):!0}}),e.map(y).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Yi(){let t=[...su(eu),...no].filter(o=>{let{length:r}=o.
+textContent.trim();return o.isConnected&&r<nu&&(r||B(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-Tr)),n=[...e].filter(o=>!x(o,r=>r!==o&&e.has(r)));return new Map(
+n.map(o=>[o,iu(o)]))}function qi(){let t=dn;et(),dn=Yi();for(let[e,n]of dn){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.indexOf(s),1)).join(
+" ");r&&(r.length<=Xi||e.matches$("[role=alert]"))&&Nt({kind:"message",text:E(r,Xi)})}}function Ji(){clearTimeout(pn),cancelAnimationFrame(Ki)}function vr(){Ji(),
+qi(),pn=performance.now()-oo<ru?setTimeout(vr,ou):0}function ro(t){if(!eo){[eo,oo]=[!0,0],dn=Yi();for(let e of[document,...t])Mr.observe(e,{subtree:!0,childList:!0,
+attributes:!0,characterData:!0})}}function Qi(t){zi(Mr.takeRecords()),eo&&oo&&qi(),!t&&(Ji(),Mr.disconnect(),no.clear(),[eo,dn,pn]=[!1,new Map,0])}var au=["input","change","toggle","scroll","submit","play","pause","copy","drop"],cu=3,lu=ft(),io=!1,mn=!1,Mt=ao(),so=null,Zi=null,hn=new MutationObserver(t=>{let e=ea(
+t);e&&(Mt.domChanges+=e,io&&Nt({kind:"changed"}),io=!1,mn||hn.disconnect())});function ea(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
 removedNodes:o})=>n.length+o.length===1&&Ct(n[0]??o[0]);return t.filter(n=>!e(n)).length}function ao(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
-invalid:[]}}function ta(){let t=au("input, textarea, select");return[scrollX,scrollY,...t.map(e=>`${e.checked}${e.value}`)].join()}function ea(t){for(let e of[document,
-...t])mn.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Qi(t){if(pn){if(t.type==="navigate")Mt.downloading||="downloadRequest"in t&&
+invalid:[]}}function na(){let t=lu("input, textarea, select");return[scrollX,scrollY,...t.map(e=>`${e.checked}${e.value}`)].join()}function oa(t){for(let e of[document,
+...t])hn.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function ta(t){if(mn){if(t.type==="navigate")Mt.downloading||="downloadRequest"in t&&
 t.downloadRequest!==null;else if(t.type==="click")Mt.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.protocol==="javascript:");else if(t.type!==
-"invalid")Mt.reacted=!0,Mt.dropped||=t.type==="drop";else if(Mt.invalid.length<iu){let e=t.target,n=e.validity.valueMissing?"is required":e.type==="password"?"i\
-s invalid":`is invalid: ${e.validationMessage}`;Mt.invalid.push(`${ht(e)} ${n}`)}}}function cu(){if(Ji!==document.documentElement){Ji=document.documentElement;for(let t of[
-"invalid","click",...su])addEventListener(t,Qi,!0);window.navigation?.addEventListener("navigate",Qi)}}function Ne(t){io=!0,ea(t)}function xe(t){mn.takeRecords(),
-Mt=ao(),pn=!0,ea(t),cu(),kr(),ro(t)}function na(){so=ta()}function oa(){let t=so!==null&&so!==ta();return so=null,t}function vr(t){Mt.domChanges+=Zi(mn.takeRecords());
-let e=pn?Mt:ao();return qi(t||e.deferred),Mt=ao(),!t&&!e.deferred&&(pn=!1,io=!1,mn.disconnect()),e}var lu="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], [popover], dialog[open]",fu=ft(),Lr=null,hn=null,Re=null;function Ir(t){Nr();let e={verdict:"\
-unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return Lr=e,e.sure||Nt({kind:"verdict",hit:!0}),browserdInput.inspect=
-n=>{t(n,e),n.type===Re?.type&&e.verdict!=="unseen"&&--Re.left===0&&uu(Re)},e}function ra({type:t,count:e},n){Re={type:t,left:e,then:n}}function uu(t){scheduler.
-postTask(()=>scheduler.postTask(()=>t===Re&&t.then()))}function Ar(t,e){t.verdict=e?"hit":"miss",Nt({kind:"verdict",hit:e})}function sa(t,e){let n=null,o=!0,r=t.
-parentNode,s=()=>fu(lu).filter(k).length,i=s(),a=Ir((l,f)=>{if(l instanceof TouchEvent&&f.verdict==="miss"&&browserdInput.swallow(l),!(l instanceof MouseEvent))
-return;n=l;let{type:u}=l;if(u==="pointerdown"&&f.verdict==="unseen")Ar(f,e(Cr(l)));else if(u==="pointerup"&&!f.clicked){o=e(Cr(l)),f.stayed=t.isConnected;let p=o?
+"invalid")Mt.reacted=!0,Mt.dropped||=t.type==="drop";else if(Mt.invalid.length<cu){let e=t.target,n=e.validity.valueMissing?"is required":e.type==="password"?"i\
+s invalid":`is invalid: ${e.validationMessage}`;Mt.invalid.push(`${ht(e)} ${n}`)}}}function fu(){if(Zi!==document.documentElement){Zi=document.documentElement;for(let t of[
+"invalid","click",...au])addEventListener(t,ta,!0);window.navigation?.addEventListener("navigate",ta)}}function Ne(t){io=!0,oa(t)}function xe(t){hn.takeRecords(),
+Mt=ao(),mn=!0,oa(t),fu(),kr(),ro(t)}function ra(){so=na()}function sa(){let t=so!==null&&so!==na();return so=null,t}function Lr(t){Mt.domChanges+=ea(hn.takeRecords());
+let e=mn?Mt:ao();return Qi(t||e.deferred),Mt=ao(),!t&&!e.deferred&&(mn=!1,io=!1,hn.disconnect()),e}var uu="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], [popover], dialog[open]",du=ft(),Cr=null,gn=null,Re=null;function Ar(t){Rr();let e={verdict:"\
+unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return Cr=e,e.sure||Nt({kind:"verdict",hit:!0}),browserdInput.inspect=
+n=>{t(n,e),n.type===Re?.type&&e.verdict!=="unseen"&&--Re.left===0&&pu(Re)},e}function ia({type:t,count:e},n){Re={type:t,left:e,then:n}}function pu(t){scheduler.
+postTask(()=>scheduler.postTask(()=>t===Re&&t.then()))}function Nr(t,e){t.verdict=e?"hit":"miss",Nt({kind:"verdict",hit:e})}function aa(t,e){let n=null,o=!0,r=t.
+parentNode,s=()=>du(uu).filter(k).length,i=s(),a=Ar((l,f)=>{if(l instanceof TouchEvent&&f.verdict==="miss"&&browserdInput.swallow(l),!(l instanceof MouseEvent))
+return;n=l;let{type:u}=l;if(u==="pointerdown"&&f.verdict==="unseen")Nr(f,e(Ir(l)));else if(u==="pointerup"&&!f.clicked){o=e(Ir(l)),f.stayed=t.isConnected;let p=o?
 []:Q(t),m=p.some(b=>b.left<=l.clientX&&l.clientX<=b.right&&b.top<=l.clientY&&l.clientY<=b.bottom),g=!o&&s()!==i;f.moved=!o&&!m&&!g&&p.length>0&&t.parentNode===r}
 let d=!o&&u.endsWith("click");f.verdict==="miss"||d?browserdInput.swallow(l):(u.endsWith("click")||u==="contextmenu")&&(f.clicked=!0)}),c=new MutationObserver(()=>{
-t.isConnected||(a.removedByPress=!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});hn=()=>c.
-disconnect()}function ia(t){let e=Ir(()=>{}),n=new AbortController;hn=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof
-MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&Ar(e,t(Cr(r)))},{capture:!0,signal:n.signal})}function Dt(t,e=!1){let n=t,o=Ir((r,s)=>{if(r instanceof MouseEvent||r instanceof
-TouchEvent)return;let i=N();s.verdict==="unseen"?Ar(s,w(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!w(n,i)&&(co||pu(n,i)?du(n=i):mu(n,r,s)),r instanceof
+t.isConnected||(a.removedByPress=!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});gn=()=>c.
+disconnect()}function ca(t){let e=Ar(()=>{}),n=new AbortController;gn=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof
+MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&Nr(e,t(Ir(r)))},{capture:!0,signal:n.signal})}function Dt(t,e=!1){let n=t,o=Ar((r,s)=>{if(r instanceof MouseEvent||r instanceof
+TouchEvent)return;let i=N();s.verdict==="unseen"?Nr(s,w(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!w(n,i)&&(co||hu(n,i)?mu(n=i):gu(n,r,s)),r instanceof
 KeyboardEvent&&(co=r.key==="Enter"),s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[co,lo]=[!1,[t]]}
-var co=!1,lo=[];function _e(){return lo}function du(t){!co&&!lo.includes(t)&&lo.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}
-function aa(t){hn=t}function pu(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof HTMLInputElement))return!k(t)&&
+var co=!1,lo=[];function _e(){return lo}function mu(t){!co&&!lo.includes(t)&&lo.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}
+function la(t){gn=t}function hu(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof HTMLInputElement))return!k(t)&&
 e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type==="password"&&e.type!=="password")return!1;let n=[...x(t,s=>s.contains$(e))?.querySelectorAll$(
 "input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(s=>s.offsetTop===t.offsetTop&&s.offsetWidth===t.offsetWidth).length>=3,r=/^[\d\s/-]{2,}$/.test(t.value)&&
-t.inputMode===e.inputMode&&n.length<=6;return!k(t)||t.value.length===t.maxLength||o||r}function mu(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&
-t.focus({preventScroll:!0}),w(t,N())||Object.assign(n,{verdict:"miss",cut:!0})}function Cr(t){let[e]=t.composedPath(),n=e instanceof Element?e:null,o=ie()>0&&H(
-{x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&w(n,o)?o:n}function Nr(){let t=Lr;return hn?.(),browserdInput.inspect=Lr=hn=Re=null,
-t}var hu=qt((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
-(:hover)")?s:!s&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function Rr(t){return hu(D(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
-null}function ca(t,e){let n=t,o=x(t,s=>e(s)||!(n=s)),r=o&&Rr(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var gn={blocked:"is being scrolled to",retry:"after_scroll"},_r=["center","end","start"],la=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
-[.9,.9]],gu=1e3,fa=120,bu=4,xu=30,wu=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,fo={place:"",since:0},uo=null;
+t.inputMode===e.inputMode&&n.length<=6;return!k(t)||t.value.length===t.maxLength||o||r}function gu(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&
+t.focus({preventScroll:!0}),w(t,N())||Object.assign(n,{verdict:"miss",cut:!0})}function Ir(t){let[e]=t.composedPath(),n=e instanceof Element?e:null,o=ie()>0&&H(
+{x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&w(n,o)?o:n}function Rr(){let t=Cr;return gn?.(),browserdInput.inspect=Cr=gn=Re=null,
+t}var bu=qt((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
+(:hover)")?s:!s&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function _r(t){return bu(D(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
+null}function fa(t,e){let n=t,o=x(t,s=>e(s)||!(n=s)),r=o&&_r(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var bn={blocked:"is being scrolled to",retry:"after_scroll"},Hr=["center","end","start"],ua=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
+[.9,.9]],xu=1e3,da=120,wu=4,yu=30,Ou=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,fo={place:"",since:0},uo=null;
 function He(t,e){if(e.tries===0&&(fo={place:"",since:0}),t instanceof HTMLOptionElement&&!k(t))return{refused:"is in a closed list; use select on the list"};let n=[
-...k(t)?[t]:[],...ut(t)].sort((a,c)=>Number(an(a))-Number(an(c)));if(!n.length){let a=ca(t,k),c=a&&e.tries<xu?He(a,{...e,guard:"none"}):null;return c&&"done"in c?
+...k(t)?[t]:[],...ut(t)].sort((a,c)=>Number(an(a))-Number(an(c)));if(!n.length){let a=fa(t,k),c=a&&e.tries<yu?He(a,{...e,guard:"none"}):null;return c&&"done"in c?
 {done:{...c.done,reveals:!0}}:c&&"retry"in c?c:{blocked:"is not visible"}}if(e.guard==="press"&&tt(nt(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="dr\
-op"&&e.tries>1?a=>a!==null:ua(t);if(e.realign&&Rt(o,_r[e.tries%_r.length]))return gn;let s=n.reduce((a,c)=>a??po(c,r,e.near),null);if(!s)return ku(o,r,e.near);if(Mu(
-o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&sa(o,r),e.guard==="hover"&&ia(r);let i=yu(o);return Wr(s),{done:{point:{...s,
-viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:i}}}function Wr(t){let e=H(t);uo=e&&{point:t,under:new WeakRef(e)}}function yu(t){let e=uo&&H(uo.point);
+op"&&e.tries>1?a=>a!==null:pa(t);if(e.realign&&Rt(o,Hr[e.tries%Hr.length]))return bn;let s=n.reduce((a,c)=>a??po(c,r,e.near),null);if(!s)return Mu(o,r,e.near);if(Lu(
+o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&aa(o,r),e.guard==="hover"&&ca(r);let i=Su(o);return Dr(s),{done:{point:{...s,
+viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:i}}}function Dr(t){let e=H(t);uo=e&&{point:t,under:new WeakRef(e)}}function Su(t){let e=uo&&H(uo.point);
 return!e||e===uo?.under.deref()||w(t,e)?!1:w(x(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function nt(t){let e=x(t,n=>n.matches$("label, a[\
-href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function ua(t){let e=nt(t),n=e!==t||ut(t).length>0,o=x(t,r=>["\
-button","link"].includes(h(r)));return r=>r?r===t||nt(r)===e||Ou(r,e)?!0:!n&&(w(t,r)||r===o||!o&&Su(r,t)||Eu(r,t)):!1}function Ou(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
-test(h(e))||w(e,t))return!1;let n=0,o=x(e,s=>w(s,t)||++n>bu);if(!o||!w(o,t)||o.matches$("html, body, form"))return!1;let r=s=>v(h(s))||s.matches$("[aria-busy=tr\
-ue], [role=progressbar]");return o.getBoundingClientRect$().height<=Math.max(e.getBoundingClientRect$().height+24,fa/2)&&o.querySelectorAll$("input:not([type=hi\
-dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":x(t,s=>s===o||r(s))===o)}function Su(t,e){let n=t.parentElement$;return h(
-e)||!n?.contains$(e)||n.clientHeight>fa||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("input, textarea")||t.querySelector$(
-"input, textarea")!==null)}function Eu(t,e){let n=e instanceof SVGElement?e.closest$("text"):null;return!n||!(t instanceof SVGGeometryElement)||!Qt(n)?!1:!!(ae(
-t,n)&&t.parentElement$?.matches$("g")&&t.parentElement$.contains$(n))}function da(t){let e=ua(t);return[t,...ut(t)].some(n=>po(n,e,null))}function Hr(t){let{offsetLeft:e=0,
+href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function pa(t){let e=nt(t),n=e!==t||ut(t).length>0,o=x(t,r=>["\
+button","link"].includes(h(r)));return r=>r?r===t||nt(r)===e||Eu(r,e)?!0:!n&&(w(t,r)||r===o||!o&&ku(r,t)||Tu(r,t)):!1}function Eu(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
+test(h(e))||w(e,t))return!1;let n=0,o=x(e,s=>w(s,t)||++n>wu);if(!o||!w(o,t)||o.matches$("html, body, form"))return!1;let r=s=>v(h(s))||s.matches$("[aria-busy=tr\
+ue], [role=progressbar]");return o.getBoundingClientRect$().height<=Math.max(e.getBoundingClientRect$().height+24,da/2)&&o.querySelectorAll$("input:not([type=hi\
+dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":x(t,s=>s===o||r(s))===o)}function ku(t,e){let n=t.parentElement$;return h(
+e)||!n?.contains$(e)||n.clientHeight>da||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("input, textarea")||t.querySelector$(
+"input, textarea")!==null)}function Tu(t,e){let n=e instanceof SVGElement?e.closest$("text"):null;return!n||!(t instanceof SVGGeometryElement)||!Qt(n)?!1:!!(ae(
+t,n)&&t.parentElement$?.matches$("g")&&t.parentElement$.contains$(n))}function ma(t){let e=pa(t);return[t,...ut(t)].some(n=>po(n,e,null))}function $r(t){let{offsetLeft:e=0,
 offsetTop:n=0,width:o=innerWidth,height:r=innerHeight}=visualViewport??{};return Q(t).map(s=>{let[i,a]=[Math.max(s.left,e),Math.max(s.top,n)],[c,l]=[Math.min(s.
-right,e+o),Math.min(s.bottom,n+r)];return{left:i,top:a,width:c-i,height:l-a}}).filter(s=>s.width>0&&s.height>0).slice(0,8)}function po(t,e,n){let o=Hr(t);for(let[
-i,a]of n?[[n.x,n.y],...la]:la)for(let c of o){let l={x:c.left+c.width*i,y:c.top+c.height*a};if(e(H(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():
+right,e+o),Math.min(s.bottom,n+r)];return{left:i,top:a,width:c-i,height:l-a}}).filter(s=>s.width>0&&s.height>0).slice(0,8)}function po(t,e,n){let o=$r(t);for(let[
+i,a]of n?[[n.x,n.y],...ua]:ua)for(let c of o){let l={x:c.left+c.width*i,y:c.top+c.height*a};if(e(H(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():
 null;return!r||!(t instanceof SVGGeometryElement)?null:Array.from({length:32},(i,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({
-x:i,y:a})=>({x:i,y:a})).find(i=>e(H(i)))??null}function ku(t,e,n){let o=Hr(t).length>0,r=Tu(t);for(let f of _r)if(Rt(t,f)&&po(t,e,n))return gn;let s=xt(t);for(let f of[
-1,-1,2,-2,3,-3])if(Rt(t,"center"),s.scrollBy({top:f*s.clientHeight/8,behavior:"instant"}),po(t,e,n))return gn;Rt(t,"center");let[i]=Hr(t),a=i&&H({x:i.left+i.width/
-2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,top:d,behavior:"instant"});let c=Pr(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is o\
+x:i,y:a})=>({x:i,y:a})).find(i=>e(H(i)))??null}function Mu(t,e,n){let o=$r(t).length>0,r=vu(t);for(let f of Hr)if(Rt(t,f)&&po(t,e,n))return bn;let s=xt(t);for(let f of[
+1,-1,2,-2,3,-3])if(Rt(t,"center"),s.scrollBy({top:f*s.clientHeight/8,behavior:"instant"}),po(t,e,n))return bn;Rt(t,"center");let[i]=$r(t),a=i&&H({x:i.left+i.width/
+2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,top:d,behavior:"instant"});let c=Wr(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is o\
 utside the viewport, and scrolling does not bring it in",retry:c};if(!w(a,t))return{blocked:fn(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!w(
 l,t)?{blocked:fn(l,t)}:x(t,f=>f.hasAttribute$("inert"))?{blocked:"is inert"}:{blocked:Qt(t)?"takes no pointer events":"is clipped or covered by its container",retry:c}}
-function Tu(t){let e=[];for(let n=S(t);n;n=S(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function $r(t){let[e]=Q(t);return e?[e.x,e.y,e.width,e.height,visualViewport?.
-offsetLeft,visualViewport?.offsetTop].join():""}function Rt(t,e){let n=$r(t);return(x(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e===
-"center"?"nearest":e,behavior:"instant"}),$r(t)!==n}function Pr(t,e=!1){let n=[];for(let o=t;o;o=S(o))n.push(...o.getAnimations$());return n.filter(({playState:o,
-effect:r})=>o==="running"&&r instanceof KeyframeEffect&&r.getComputedTiming().endTime===1/0===e&&r.getKeyframes().some(s=>Object.keys(s).some(i=>!wu.test(i))))}
-function Mu(t,e){let n=performance.now(),o=fo.since||n,[r,s]=[$r(t),fo.place];return fo={place:r,since:o},n-o>gu?!1:Pr(t).length>0?!0:e&&r!==s&&(!s||Pr(t,!0).length===
-0)}var vu=80,pa=null;function $e(t){pa=t}function mo(t){return t.matches$("input, textarea, select")||$(t)?"exactly":"in_words"}function ee(t,e,n=pa){if(!n)return null;
+function vu(t){let e=[];for(let n=S(t);n;n=S(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function Pr(t){let[e]=Q(t);return e?[e.x,e.y,e.width,e.height,visualViewport?.
+offsetLeft,visualViewport?.offsetTop].join():""}function Rt(t,e){let n=Pr(t);return(x(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e===
+"center"?"nearest":e,behavior:"instant"}),Pr(t)!==n}function Wr(t,e=!1){let n=[];for(let o=t;o;o=S(o))n.push(...o.getAnimations$());return n.filter(({playState:o,
+effect:r})=>o==="running"&&r instanceof KeyframeEffect&&r.getComputedTiming().endTime===1/0===e&&r.getKeyframes().some(s=>Object.keys(s).some(i=>!Ou.test(i))))}
+function Lu(t,e){let n=performance.now(),o=fo.since||n,[r,s]=[Pr(t),fo.place];return fo={place:r,since:o},n-o>xu?!1:Wr(t).length>0?!0:e&&r!==s&&(!s||Wr(t,!0).length===
+0)}var Cu=80,ha=null;function $e(t){ha=t}function mo(t){return t.matches$("input, textarea, select")||$(t)?"exactly":"in_words"}function ee(t,e,n=ha){if(!n)return null;
 let o={exactly:c=>c.replace(/\r\n?/g,`
 `),in_words:c=>y(c.replaceAll("\uFEFF","")),somewhere:y,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,s]=[t,n.text].map(o[n.how]);if(r===s||n.how==="somewhere"&&
-r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=vu)return`\
+r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=Cu)return`\
 its value is now ${JSON.stringify(t)}`;if(i)return`it kept only the first ${[...t].length} characters`;let a=0;for(;r[a]===s[a];)a++;return`its value differs fr\
-om character ${a+1} on, where it has ${JSON.stringify(E(r.slice(a),40))}`}var Dr="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input:is([aria-autocomplete], [aria-haspopup]), [role=slider]",Lu=4,
-Cu=200,ho=24;function K(t){let e=$(t);if(e?.input===t)return T(e.root)?e.root:null;let n=ut(t).find(T);if(n)return n;if(!t.matches$("input, select, textarea, [r\
-ole=slider]")||!Et(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(Dr),s=()=>o.
+om character ${a+1} on, where it has ${JSON.stringify(E(r.slice(a),40))}`}var Br="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input:is([aria-autocomplete], [aria-haspopup]), [role=slider]",Iu=4,
+Au=200,ho=24;function K(t){let e=$(t);if(e?.input===t)return T(e.root)?e.root:null;let n=ut(t).find(T);if(n)return n;if(!t.matches$("input, select, textarea, [r\
+ole=slider]")||!Et(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(Br),s=()=>o.
 width>2&&H({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||Te(t).length||t.hasAttribute$("aria-labe\
-l"))))return null;let i=S(t);for(let a=0;i&&a<Lu;i=S(i),a++){if(!T(i)){if(me(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
-if(c.width*c.height===0)continue;let l={left:o.left-ho,top:o.top-ho,right:o.right+ho,bottom:o.bottom+ho};if(!i.matches$("html, body")&&(c.height<=Cu||t.localName$===
-"textarea")&&V(l,c))return i;break}return r&&s()?t:null}var Iu=6,Au=72,Nu=400;function Pe(t){if(!(t instanceof HTMLInputElement))return[];let e=t.maxLength>0&&t.maxLength<=Iu;if(!e&&t.offsetWidth>Au)return[t];let n=t.getBoundingClientRect$(),
+l"))))return null;let i=S(t);for(let a=0;i&&a<Iu;i=S(i),a++){if(!T(i)){if(me(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
+if(c.width*c.height===0)continue;let l={left:o.left-ho,top:o.top-ho,right:o.right+ho,bottom:o.bottom+ho};if(!i.matches$("html, body")&&(c.height<=Au||t.localName$===
+"textarea")&&V(l,c))return i;break}return r&&s()?t:null}var Nu=6,Ru=72,_u=400;function Pe(t){if(!(t instanceof HTMLInputElement))return[];let e=t.maxLength>0&&t.maxLength<=Nu;if(!e&&t.offsetWidth>Ru)return[t];let n=t.getBoundingClientRect$(),
 o=0,s=[...x(t,a=>++o>4||a.querySelectorAll$("input:not([type=hidden])").length>1)?.querySelectorAll$("input")??[]].filter(a=>{let{top:c,width:l}=a.getBoundingClientRect$();
 return Math.abs(c-n.top)<4&&Math.abs(l-n.width)<4&&a.type===t.type&&a.maxLength===t.maxLength});return(e?t.maxLength===1||s.length>=3:s.length>=4&&t.type!=="num\
 ber"&&!t.closest$("td"))?s.slice(s.indexOf(t)):[t]}async function go(t){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&N()===
-t,n=performance.now()+Nu,o=0;do await St();while(e()&&(++o<3||performance.now()<n));return!e()}function ma(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let s=document.createElement("div");s.textContent=e.replace(
+t,n=performance.now()+_u,o=0;do await St();while(e()&&(++o<3||performance.now()<n));return!e()}function ga(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let s=document.createElement("div");s.textContent=e.replace(
 /\r\n?/g,`
 `);let i=s.innerHTML.replaceAll("&nbsp;","\xA0"),a=t.localName$==="textarea"?i:i.replaceAll(`
 `,"<br>").replaceAll("  "," &nbsp;");try{document.execCommand("insertHTML",!1,a)&&r.preventDefault()}catch{}}return e.split(`
-`,21).length>20&&t.addEventListener("textInput",o,{once:!0,signal:n.signal}),()=>n.abort()}var ha=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
-"a number within its range and on its step"]]),ga=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
+`,21).length>20&&t.addEventListener("textInput",o,{once:!0,signal:n.signal}),()=>n.abort()}var ba=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
+"a number within its range and on its step"]]),xa=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
 t","click"],["image","click"],["hidden","set_attribute"]]);function ot(t,e){let n=nt(t);if(e(n))return n;let o=M(t).elements.filter(e),r=o.length>1?o.filter(k):
-o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function We(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ga.has(t.type)}
-function Fr(t){return!!Reflect.get(t,"editContext")}function bo(t){return t instanceof HTMLElement&&t.isContentEditable&&!We(t)?t:ot(t,e=>We(e)||ce(e)||Fr(e))}function Bt(t){
+o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function We(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!xa.has(t.type)}
+function Gr(t){return!!Reflect.get(t,"editContext")}function bo(t){return t instanceof HTMLElement&&t.isContentEditable&&!We(t)?t:ot(t,e=>We(e)||ce(e)||Gr(e))}function Bt(t){
 if(!k(t)&&!K(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};Rt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
 {preventScroll:!0});let e=N();if(w(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
-":modal");return n&&!w(n,t)?{blocked:`is behind ${ht(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${ht(e)}`:""}`}}function ba(t){
+":modal");return n&&!w(n,t)?{blocked:`is behind ${ht(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${ht(e)}`:""}`}}function wa(t){
 let e=nt(t),n=o=>o.hasAttribute$("tabindex")||ce(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!B(o)?.delegatesFocus;return ot(e,
-n)??x(e,n)??e}function Gr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
-!t.matches$(":read-write, input, textarea")&&!Fr(t)?null:bo(t);if(!c&&r&&!s)return Dt(document.documentElement),{done:{kind:"none"}};if(!c){let _=nt(t),L=_ instanceof
-HTMLInputElement?ga.get(_.type):_.localName$==="select"?"select":null;return L?{refused:`takes no text; use ${L}`}:{blocked:"is not a text field"}}i(c),s&&Vr(c);
+n)??x(e,n)??e}function Vr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
+!t.matches$(":read-write, input, textarea")&&!Gr(t)?null:bo(t);if(!c&&r&&!s)return Dt(document.documentElement),{done:{kind:"none"}};if(!c){let _=nt(t),L=_ instanceof
+HTMLInputElement?xa.get(_.type):_.localName$==="select"?"select":null;return L?{refused:`takes no text; use ${L}`}:{blocked:"is not a text field"}}i(c),s&&jr(c);
 let l=We(c)?c:x(c,ce)??c,f=r?null:Bt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
-if(c instanceof HTMLInputElement&&ha.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
-refused:"takes only a number"};(n||!r)&&_u(c,n),Dt(l),o&&aa(ma(l,e));let u=We(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&Pe(c).length>1:h(c)===
+if(c instanceof HTMLInputElement&&ba.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
+refused:"takes only a number"};(n||!r)&&$u(c,n),Dt(l),o&&la(ga(l,e));let u=We(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&Pe(c).length>1:h(c)===
 "spinbutton",p=j(c)??"",m=!p&&!(u&&c.validity.badInput),g=d&&!o?"in_parts":r&&!n&&p?"somewhere":mo(c),b=n||g==="somewhere"||d&&!u?"":p,O=!o&&(e.endsWith(`
 `)||e.includes(`
-`)&&c.localName$==="input");return $e(O?null:{text:b+e,how:g}),{done:{kind:"keys",empty:m,paced:d,password:W(c),rich:!u,unheard:u&&Ru(c,!o)}}}function Ru(t,e){let n=ct(
-t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function _u(t,e){if(We(t)){t.select(),e||getSelection()?.
+`)&&c.localName$==="input");return $e(O?null:{text:b+e,how:g}),{done:{kind:"keys",empty:m,paced:d,password:W(c),rich:!u,unheard:u&&Hu(c,!o)}}}function Hu(t,e){let n=ct(
+t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function $u(t,e){if(We(t)){t.select(),e||getSelection()?.
 modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=0&&t.selectionStart!==null&&t.setSelectionRange(
-n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function xa(t,e,n){let o=Gr(t,e,n),r="done"in o&&o.done.kind==="picker"?bo(t):
-null;return r instanceof HTMLInputElement?()=>Hu(r,e.entry.text.trim()):o}function Hu(t,e){let n=t.value;return t.value=e,(t.type==="range"?t.valueAsNumber===parseFloat(
+n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function ya(t,e,n){let o=Vr(t,e,n),r="done"in o&&o.done.kind==="picker"?bo(t):
+null;return r instanceof HTMLInputElement?()=>Pu(r,e.entry.text.trim()):o}function Pu(t,e){let n=t.value;return t.value=e,(t.type==="range"?t.valueAsNumber===parseFloat(
 e):t.type==="color"?/^#[\da-f]{6}$/i.test(e):t.value===""==(e===""))?{done:{kind:"set"},changed:t}:(t.value=n,{refused:`is a ${t.type} input and does not take t\
-hat value; give ${ha.get(t.type)}`})}function De(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event("change",{bubbles:!0}))}
+hat value; give ${ba.get(t.type)}`})}function De(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event("change",{bubbles:!0}))}
 function j(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?$(t):null;if(e?.input===t)return fe(e)??yt(e).map(o=>o.text).join(`
 `);if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(o=>o.value).join(", ");if(t instanceof HTMLInputElement&&t.files)return[...t.files].map(o=>o.
-name).join(", ");if(We(t))return t.value;if(Fr(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return Ce(t).replace(
-/\n$/,"");let n=X(t);return n===null?null:String(n)}var Br=new WeakSet;function Vr(t){Br.add(t)}function W(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
-test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&Br.add(
-t),Br.has(t)}var $u=12,Pu=3;function xo(t,e){let n=y(e);return t.find(o=>o.value===e)??t.find(o=>y(o.label)===n)??t.find(o=>y(o.label).toLowerCase()===n.toLowerCase())}function Be(t,e){
-let n=e.toSorted(([i],[a])=>zt(t,a)-zt(t,i)).slice(0,Pu),o=[...new Set([...e.slice(0,$u),...n])],r=o.map(([i,a])=>`${JSON.stringify(E(i,40))}${a===void 0?"":` (${E(
-a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(E(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function wa(t,{
+name).join(", ");if(We(t))return t.value;if(Gr(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return Ce(t).replace(
+/\n$/,"");let n=X(t);return n===null?null:String(n)}var Fr=new WeakSet;function jr(t){Fr.add(t)}function W(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
+test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&Fr.add(
+t),Fr.has(t)}var Wu=12,Du=3;function xo(t,e){let n=y(e);return t.find(o=>o.value===e)??t.find(o=>y(o.label)===n)??t.find(o=>y(o.label).toLowerCase()===n.toLowerCase())}function Be(t,e){
+let n=e.toSorted(([i],[a])=>zt(t,a)-zt(t,i)).slice(0,Du),o=[...new Set([...e.slice(0,Wu),...n])],r=o.map(([i,a])=>`${JSON.stringify(E(i,40))}${a===void 0?"":` (${E(
+a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(E(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function Oa(t,{
 values:e},n){let r=t.closest$("select")??ot(t,c=>c instanceof HTMLSelectElement);n(r);let s=Bt(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes\
  only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=xo(i,c);if(!l)return{blocked:Be(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
 return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return $e({text:j(r)??"",how:"exactl\
-y"}),{done:!0,changed:r}}}function bn(t){let e=n=>X(n)!==null;return ot(t,e)??x(t,e)}function ya(t,e,n,o){let r=bn(t);return r?(o(r),X(r)===n?{done:null}:!n&&h(
+y"}),{done:!0,changed:r}}}function xn(t){let e=n=>X(n)!==null;return ot(t,e)??x(t,e)}function Sa(t,e,n,o){let r=xn(t);return r?(o(r),X(r)===n?{done:null}:!n&&h(
 r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:He(k(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbo\
-x, radio button or switch, nor the label of one"}}function Oa(t,e,n){let o=ot(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:
-He(t,e)}var jr=[];function Sa({isFirst:t,base64:e}){let n=atob(e),o=new Uint8Array(n.length);for(let r=0;r<o.length;r++)o[r]=n.charCodeAt(r);t&&(jr=[]),jr.push(
+x, radio button or switch, nor the label of one"}}function Ea(t,e,n){let o=ot(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:
+He(t,e)}var Ur=[];function ka({isFirst:t,base64:e}){let n=atob(e),o=new Uint8Array(n.length);for(let r=0;r<o.length;r++)o[r]=n.charCodeAt(r);t&&(Ur=[]),Ur.push(
 new Blob([o]))}function wo(t,{files:e}){return t instanceof HTMLInputElement?tt(t)?{blocked:"is disabled"}:e.length>1&&!t.multiple?{refused:"takes only one file"}:
-()=>{let n=new DataTransfer;for(let{name:o,type:r,pieces:s}of e)n.items.add(new File(jr.splice(0,s),o,{type:r}));return t.files=n.files,{done:null,changed:t}}:{
-refused:"opened a file chooser that has no file input behind it"}}var yo=null;function Wu(t){yo=t}function Ea(){yo=null,addEventListener("dragstart",Wu,{capture:!0,once:!0})}function ka(){return yo!==null&&!yo.defaultPrevented}var Du=5e3,Ta=["blur","focusout","focus","focusin"],Ma=t=>[...t.options].filter(e=>!e.closest$("[hidden]")).slice(0,Du);function Bu(t){let e=n=>n.stopImmediatePropagation();
-for(let n of Ta)addEventListener(n,e,!0);t.blur(),t.focus({preventScroll:!0});for(let n of Ta)removeEventListener(n,e,!0)}function va(){let e=[document,...J()].
+()=>{let n=new DataTransfer;for(let{name:o,type:r,pieces:s}of e)n.items.add(new File(Ur.splice(0,s),o,{type:r}));return t.files=n.files,{done:null,changed:t}}:{
+refused:"opened a file chooser that has no file input behind it"}}var yo=null;function Bu(t){yo=t}function Ta(){yo=null,addEventListener("dragstart",Bu,{capture:!0,once:!0})}function Ma(){return yo!==null&&!yo.defaultPrevented}var Fu=5e3,va=["blur","focusout","focus","focusin"],La=t=>[...t.options].filter(e=>!e.closest$("[hidden]")).slice(0,Fu);function Gu(t){let e=n=>n.stopImmediatePropagation();
+for(let n of va)addEventListener(n,e,!0);t.blur(),t.focus({preventScroll:!0});for(let n of va)removeEventListener(n,e,!0)}function Ca(){let e=[document,...J()].
 map(r=>r.querySelector$("select:open, input:open")).find(Boolean),n=e instanceof HTMLSelectElement;if(!n&&!(e instanceof HTMLInputElement&&/date|time|month|week|color/.
-test(e.type))||n&&getComputedStyle(e,"::picker(select)").appearance==="base-select")return null;Bu(e);let o=n?Ma(e):[];return{node:F(e),type:n?"select":e.type,name:Z(
-e),value:n?`${o.findIndex(r=>r.selected)}`:e.value,options:o.map(r=>[r.label,r.closest$("optgroup")?.label??"",r.matches$(":disabled")])}}function La({node:t,value:e}){
-let n=Y(t);if(n instanceof HTMLSelectElement){let o=/^\d+$/.test(e)?Ma(n)[Number(e)]:void 0;if(!o||o.matches$(":disabled"))return{refused:"has no such option to\
+test(e.type))||n&&getComputedStyle(e,"::picker(select)").appearance==="base-select")return null;Gu(e);let o=n?La(e):[];return{node:F(e),type:n?"select":e.type,name:Z(
+e),value:n?`${o.findIndex(r=>r.selected)}`:e.value,options:o.map(r=>[r.label,r.closest$("optgroup")?.label??"",r.matches$(":disabled")])}}function Ia({node:t,value:e}){
+let n=Y(t);if(n instanceof HTMLSelectElement){let o=/^\d+$/.test(e)?La(n)[Number(e)]:void 0;if(!o||o.matches$(":disabled"))return{refused:"has no such option to\
  choose"};if(o.selected)return{done:null};o.selected=!0}else if(n instanceof HTMLInputElement){let o=Object.assign(document.createElement("input"),{type:n.type,
-value:e});if(e&&!o.value)return{refused:`takes no such ${n.type}`};n.value=e}else return{refused:"has left the page"};return De(n),{done:null}}var Fu=/[cx]srf|token|nonce|timestamp|signature|captcha|^__/i,Gu=/pass|pwd|secret|otp|card|cv[cv]|(^|[^a-z])(pin|code)([^a-z]|$)/i,Vu=61;function Ur(){let t=new Map,
+value:e});if(e&&!o.value)return{refused:`takes no such ${n.type}`};n.value=e}else return{refused:"has left the page"};return De(n),{done:null}}var Vu=/[cx]srf|token|nonce|timestamp|signature|captcha|^__/i,ju=/pass|pwd|secret|otp|card|cv[cv]|(^|[^a-z])(pin|code)([^a-z]|$)/i,Uu=61;function Xr(){let t=new Map,
 e=new Map;for(let n of de()){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))continue;let o=/^(hidden|file|button|submit|reset|image)$/.
 test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||W(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}
-return t}function Ca(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof HTMLInputElement&&/checkbox|radio/.test(t.type)?
-t.checked:t.value}function Ia(){let t=o=>o?1+new TextEncoder().encode(o).reduce((r,s)=>(r*31+s)%Vu,0):0,e=de().filter(o=>o instanceof HTMLInputElement).filter(({
-type:o,name:r})=>o==="hidden"&&r&&!Fu.test(r)&&!Gu.test(r)),n=[...Map.groupBy(e,o=>o.name.toWellFormed())];return Object.fromEntries(n.map(([o,r])=>[o,t(r.map(s=>s.
-value).join())]))}function Aa(){let{scrollLeft:t,scrollTop:e}=xt(document.documentElement);return{x:t,y:e,fields:[...Ur()].map(([n,o])=>({field:n,value:Ca(o)})),
-hidden:Ia()}}function Na({view:{x:t,y:e,fields:n,hidden:o={}}}){let r=Ur(),s=0;for(let{field:a,value:c}of n){c&&s<20&&!r.get(a)?.isConnected&&(r=Ur());let l=r.get(
-a);if(l||(s+=c?1:0),!(!l||l.disabled||String(Ca(l))===String(c))){if(typeof c=="boolean"){(c||l.type==="checkbox")&&l.click();continue}if(l instanceof HTMLSelectElement)
-for(let f of l.options)f.selected=c.includes(f.value);else l.value=String(c);De(l)}}xt(document.documentElement).scrollTo({left:t,top:e,behavior:"instant"});let i=Ia();
-return{missing:s,changed:Object.keys(o).filter(a=>o[a]!==(i[a]??0))}}var ju=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+return t}function Aa(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof HTMLInputElement&&/checkbox|radio/.test(t.type)?
+t.checked:t.value}function Na(){let t=o=>o?1+new TextEncoder().encode(o).reduce((r,s)=>(r*31+s)%Uu,0):0,e=de().filter(o=>o instanceof HTMLInputElement).filter(({
+type:o,name:r})=>o==="hidden"&&r&&!Vu.test(r)&&!ju.test(r)),n=[...Map.groupBy(e,o=>o.name.toWellFormed())];return Object.fromEntries(n.map(([o,r])=>[o,t(r.map(s=>s.
+value).join())]))}function Ra(){let{scrollLeft:t,scrollTop:e}=xt(document.documentElement);return{x:t,y:e,fields:[...Xr()].map(([n,o])=>({field:n,value:Aa(o)})),
+hidden:Na()}}function _a({view:{x:t,y:e,fields:n,hidden:o={}}}){let r=Xr(),s=0;for(let{field:a,value:c}of n){c&&s<20&&!r.get(a)?.isConnected&&(r=Xr());let l=r.get(
+a);if(l||(s+=c?1:0),!(!l||l.disabled||String(Aa(l))===String(c))){if(typeof c=="boolean"){(c||l.type==="checkbox")&&l.click();continue}if(l instanceof HTMLSelectElement)
+for(let f of l.options)f.selected=c.includes(f.value);else l.value=String(c);De(l)}}xt(document.documentElement).scrollTo({left:t,top:e,behavior:"instant"});let i=Na();
+return{missing:s,changed:Object.keys(o).filter(a=>o[a]!==(i[a]??0))}}var Xu=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
 "nav","option","p","pre","section","td","th"]),Oo=`
-`,Uu=40,Xu="\0";function So(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(Vo,"").replace(Go," "):c;o&&u[0]===" "&&(u=u.slice(1)),
-u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(ju.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
+`,Ku=40,zu="\0";function So(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(Vo,"").replace(Go," "):c;o&&u[0]===" "&&(u=u.slice(1)),
+u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(Xu.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
 "inline"&&([n,r]=[n+Oo,!0]))},a=[t];for(let c of a){let l=null;P(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
-B(f))&&!Et(f)&&Et(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Ku(f,u)};return f instanceof HTMLInputElement&&["b\
-utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+Xu,!0]}return{text:n,pieces:e}}function Ku(t,e){let n=t instanceof
-HTMLSlotElement&&t.assignedNodes().length?D(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function zu({
-text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Uu)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
-1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Xr({text:t,pieces:e},n,o){
+B(f))&&!Et(f)&&Et(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Yu(f,u)};return f instanceof HTMLInputElement&&["b\
+utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+zu,!0]}return{text:n,pieces:e}}function Yu(t,e){let n=t instanceof
+HTMLSlotElement&&t.assignedNodes().length?D(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function qu({
+text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Ku)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
+1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Kr({text:t,pieces:e},n,o){
 let r=new Set;for(let i of e)for(let a=i.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(i=>!i.host&&o(i.element)).filter(({start:i,end:a})=>n(t.slice(
 i,a).replaceAll(Oo," ").trim())).map(i=>i.element)}function Eo({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${Oo}`,"'\u2018\u2019",'"\u201C\u201D'].
 find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${Oo}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
 giu"))){let l=c.index+c[0].length;for(;s+1<e.length&&e[s+1].start<=c.index;)s++;let f=e[s]?.span??null;for(;f&&(f.end<l||f.host||!o(f.element));)f=(f.end<l?null:
-f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||zu({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
+f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||qu({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
 p=!u&&e[s].start<c.index&&jo(t,c.index);if(p&&!d)continue;let m=(u?0:st.partial)+(p?st.inWord:0)+(d?0:st.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??
-m))}return r}var Yu=.3,qu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
+m))}return r}var Ju=.3,Qu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
 box","listbox"]]]),U=class{constructor(e){this.scope=e;let n=e===document?{elements:null,roots:J()}:M(e);this.listed=n.elements,this.roots=n.roots,this.textIndex=
 null,this.byRole=null,this.places=null}get elements(){return this.listed??=de()}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){
 return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){
 return Eo(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof Element?this.scope:document.documentElement;return this.textIndex??=e?So(e):{text:"",
-pieces:[]}}};function _a(t,e){switch(t.kind){case"css":return Fe(Qu(t,e));case"xpath":return Fe(Zu(t.xpath,e.scope));case"node":return Fe([Y(t.node)]);case"focu\
+pieces:[]}}};function $a(t,e){switch(t.kind){case"css":return Fe(td(t,e));case"xpath":return Fe(ed(t.xpath,e.scope));case"node":return Fe([Y(t.node)]);case"focu\
 s":return Fe([N()??document.documentElement]);case"alt":case"title":return Ft(e.select(`[${t.kind}]`),n=>wt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.
-flags=="string"?Ju(new RegExp(t.text,t.flags),e):ko(e.findText(t.text,()=>!0),t.exact?0:3);case"label":return td(t,e);case"placeholder":return Ft(e.select("[pla\
+flags=="string"?Zu(new RegExp(t.text,t.flags),e):ko(e.findText(t.text,()=>!0),t.exact?0:3);case"label":return nd(t,e);case"placeholder":return Ft(e.select("[pla\
 ceholder], [aria-placeholder]"),n=>wt(lt(n),t));case"testid":return Ft(e.select("[data-testid]"),n=>wt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"\
-aria_label":return Ft(e.select("[aria-label]"),n=>wt(n.getAttribute$("aria-label")??"",t,"startsWith"));case"role":return ed(t,e);case"tag":return nd(t,e)}}function Fe(t){
+aria_label":return Ft(e.select("[aria-label]"),n=>wt(n.getAttribute$("aria-label")??"",t,"startsWith"));case"role":return od(t,e);case"tag":return rd(t,e)}}function Fe(t){
 return t.flatMap(e=>e&&!Ct(e)?[{element:e,quality:0}]:[])}function Ft(t,e){return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function ko(t,e){
 let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>k(i.element)))
-for(let i=it(r);i&&(o.get(i)??1/0)>s;i=it(i))o.set(i,s);return n.filter(({element:r,quality:s})=>(o.get(r)??1/0)>s)}function Ju(t,e){let n=Xr(e.indexedText(),r=>t.
-test(r),()=>!0),o=new Set(n.map(it));return Fe(n.filter(r=>!o.has(r)))}function Ra({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(
-r),a=c=>y(c).toLowerCase().includes(s.toLowerCase());r=Xr(o.indexedText(),a,c=>i.has(c))}return n?r.filter(k):r}function Qu({css:t,paths:e},n){let o=t?n.select(
+for(let i=it(r);i&&(o.get(i)??1/0)>s;i=it(i))o.set(i,s);return n.filter(({element:r,quality:s})=>(o.get(r)??1/0)>s)}function Zu(t,e){let n=Kr(e.indexedText(),r=>t.
+test(r),()=>!0),o=new Set(n.map(it));return Fe(n.filter(r=>!o.has(r)))}function Ha({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(
+r),a=c=>y(c).toLowerCase().includes(s.toLowerCase());r=Kr(o.indexedText(),a,c=>i.has(c))}return n?r.filter(k):r}function td({css:t,paths:e},n){let o=t?n.select(
 t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(([r,...s])=>s.reduce((i,a)=>{let{combinator:c}=a,l=new Set(i),f="+~".includes(c)?
-u=>u.previousElementSibling:it;return Ra(a,n).filter(u=>{let d=f(u);if(" ~".includes(c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&
-n.scope instanceof Element?[n.scope]:Ra(r,n))))}function Zu(t,e){let n=e instanceof Element&&t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.
+u=>u.previousElementSibling:it;return Ha(a,n).filter(u=>{let d=f(u);if(" ~".includes(c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&
+n.scope instanceof Element?[n.scope]:Ha(r,n))))}function ed(t,e){let n=e instanceof Element&&t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.
 ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,s)=>{let i=o.snapshotItem(s);return i instanceof Attr?i.ownerElement:i instanceof Element?
-i:i?.parentElement$??null})}function td(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof HTMLLabelElement?i.control??D(i).getElementById(i.htmlFor):null;
+i:i?.parentElement$??null})}function nd(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof HTMLLabelElement?i.control??D(i).getElementById(i.htmlFor):null;
 return a?Ft([a],()=>wt(Zo(i,a),t)):[]}).concat(Ft(e.select("[aria-labelledby]"),i=>wt(en(i),t)),Ft(e.select("[aria-label]"),i=>wt(i.getAttribute$("aria-label")??
 "",t)),Ft(e.select("fieldset"),i=>wt(C(i),t))),o=n.filter(i=>v(h(i.element)));if(!o.some(i=>k(i.element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);
-return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function ed({role:t,name:e,exact:n,flags:o,states:r},s){return Ft(s.withRole(t),i=>{
-if(r.some(([c,l])=>Pn(i,c)!==l))return-1;let a=e===null?0:wt(C(i)||(e&&v(t)?Z(i):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:a+(Jo(i)===t?0:Yu)})}function ne(t,e){
-return!t||e.localName$.toLowerCase()===t?!0:qu.get(t)?.includes(h(e))??!1}function nd(t,e){let n=e.elements.filter(r=>ne(t.tag,r));if(!t.text)return Fe(n);let o=e.
+return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function od({role:t,name:e,exact:n,flags:o,states:r},s){return Ft(s.withRole(t),i=>{
+if(r.some(([c,l])=>Wn(i,c)!==l))return-1;let a=e===null?0:wt(C(i)||(e&&v(t)?Z(i):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:a+(Jo(i)===t?0:Ju)})}function ne(t,e){
+return!t||e.localName$.toLowerCase()===t?!0:Qu.get(t)?.includes(h(e))??!1}function rd(t,e){let n=e.elements.filter(r=>ne(t.tag,r));if(!t.text)return Fe(n);let o=e.
 findText(t.text,r=>ne(t.tag,r));for(let r of n.filter(s=>v(h(s))))for(let s of[C(r),Uo(C(r)),lt(r)]){let i=wt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return ko(
-o,t.exact?0:st.partial+st.inWord)}var oe=100,od=50,rd=10,sd=.15;function xn(t){for(let e of t){let n=e.kind==="role"?Us(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+o,t.exact?0:st.partial+st.inWord)}var oe=100,sd=50,id=10,ad=.15;function wn(t){for(let e of t){let n=e.kind==="role"?Xs(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
 if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
 text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
 return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
 "it is not an XPath that selects nodes"}}return null}function rt({parts:t,starts:e},n){let o=[],r=t.map((s,i)=>{let a=o;if(s.kind==="nth"){let f=a.at(s.index);return o=
-f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>_a(s,f).map(u=>({...u,isPartial:_s(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:id(
-a)).flatMap(f=>c(new U(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=Kr(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
-o.map(f=>({match:f,rank:_t(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function id(t){let e=new Map(
-t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=it(n);for(;r&&(e.get(r)??1/0)>o;)r=it(r);return!r})}function Kr(t,e){if(t.length<
+f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>$a(s,f).map(u=>({...u,isPartial:Hs(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:cd(
+a)).flatMap(f=>c(new U(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=zr(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
+o.map(f=>({match:f,rank:_t(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function cd(t){let e=new Map(
+t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=it(n);for(;r&&(e.get(r)??1/0)>o;)r=it(r);return!r})}function zr(t,e){if(t.length<
 2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
-0)-(e.placeOf(r.element)??0))}var ad=Kt("[inert]"),cd=q(()=>[...document.querySelectorAll$(":modal")].at(-1));function ld(t){let e=cd();return e?!w(e,t):ad(t)!==
-null}function _t({element:t,quality:e}){let n=e+(Is(t)?od:0)+(ld(t)?rd:0);return ut(t).length?n:k(t)?an(t)?n+sd:n:n+oe}function Ht(t){if(t[0]?.counted)return{element:t[0].
-element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=_t(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var zr=60;function*Yr(t){let e=(i,a)=>{let c=y(a);if(!c||c.length>zr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
+0)-(e.placeOf(r.element)??0))}var ld=Kt("[inert]"),fd=q(()=>[...document.querySelectorAll$(":modal")].at(-1));function ud(t){let e=fd();return e?!w(e,t):ld(t)!==
+null}function _t({element:t,quality:e}){let n=e+(As(t)?sd:0)+(ud(t)?id:0);return ut(t).length?n:k(t)?an(t)?n+ad:n:n+oe}function Ht(t){if(t[0]?.counted)return{element:t[0].
+element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=_t(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var Yr=60;function*qr(t){let e=(i,a)=>{let c=y(a);if(!c||c.length>Yr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
 test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),C(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(ne("input",t)||ne("select",t))&&
-(yield*e("label",o),yield*e("placeholder",lt(t))),v(n)&&o&&o.length<=zr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
-t.matches$("textarea, select")||(yield*e("text",pt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=zr&&/^[a-z_][\w-]*$/i.test(s)&&(yield Ge(
+(yield*e("label",o),yield*e("placeholder",lt(t))),v(n)&&o&&o.length<=Yr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
+t.matches$("textarea, select")||(yield*e("text",pt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Yr&&/^[a-z_][\w-]*$/i.test(s)&&(yield Ge(
 `#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield Ge(`${r}[${i}="${a}"]`))}}function Ge(t){return[t,{kind:"\
-css",css:t,paths:[]}]}function qr(t,e){let n=null;for(let[s,i]of Yr(t)){let{places:a,only:c}=$a(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
-let[o,r]=Ge(CSS.escape(t.localName$));return n??`${o} >> nth=${$a(o,r,e).places.get(t)}`}var Ha=A(()=>new Map);function $a(t,e,n){let o=Ha(n).get(t);if(o)return o;
+css",css:t,paths:[]}]}function Jr(t,e){let n=null;for(let[s,i]of qr(t)){let{places:a,only:c}=Wa(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
+let[o,r]=Ge(CSS.escape(t.localName$));return n??`${o} >> nth=${Wa(o,r,e).places.get(t)}`}var Pa=A(()=>new Map);function Wa(t,e,n){let o=Pa(n).get(t);if(o)return o;
 let{matches$:r}=rt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Ht(r)?.element===
-i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return Ha(n).set(t,c),c}var fd="[onclick], [ondblclick], [onmousedown], [onpointerdown]",ud=ft(),Wa=new WeakSet;function To(t){Wa.add(t)}function we(t){return Wa.has(t)&&!t.matches$("h\
-tml, body")}function Pa(t){let[e]=t.composedPath();e instanceof Element&&To(e),t.preventDefault(),t.stopImmediatePropagation()}function Da(){if(ie()>0)return!1;
-ud(fd).forEach(To),addEventListener("browserd-hears-clicks",Pa,!0);let t=Hn("clickable");return removeEventListener("browserd-hears-clicks",Pa,!0),t!==null}var Ba="a[href], button, input, select, textarea, [role], [onclick]",dd="a[href], button, input, select, textarea, [role=combobox], [role=switch], [role=slider]",
-pd=60,Fa=3,md=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/,
-hd="[role=menu]:is([aria-haspopup], [aria-expanded=false])",Jr=A(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.childElementCount===1&&a<
-Fa;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,r=a=>a.getAttributeNames().
+i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return Pa(n).set(t,c),c}var dd="[onclick], [ondblclick], [onmousedown], [onpointerdown]",pd=ft(),Ba=new WeakSet;function To(t){Ba.add(t)}function we(t){return Ba.has(t)&&!t.matches$("h\
+tml, body")}function Da(t){let[e]=t.composedPath();e instanceof Element&&To(e),t.preventDefault(),t.stopImmediatePropagation()}function Fa(){if(ie()>0)return!1;
+pd(dd).forEach(To),addEventListener("browserd-hears-clicks",Da,!0);let t=$n("clickable");return removeEventListener("browserd-hears-clicks",Da,!0),t!==null}var Ga="a[href], button, input, select, textarea, [role], [onclick]",md="a[href], button, input, select, textarea, [role=combobox], [role=switch], [role=slider]",
+hd=60,Va=3,gd=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/,
+bd="[role=menu]:is([aria-haspopup], [aria-expanded=false])",Qr=A(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.childElementCount===1&&a<
+Va;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,r=a=>a.getAttributeNames().
 find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===o.localName$)&&(s||
-n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ba)&&!a.querySelector$("a[href], input"))?e:null}),gd=A(t=>{let e=t;for(let n=0;e&&
-n<=Fa;e=e.parentElement$,n++)if(we(e)&&Jr(e)===t)return!0;return!1});function wn(t,e=getComputedStyle(t)){return bd(t,e)&&!t.matches$("html, body, label, iframe")}
-function bd(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')&&!(we(t)&&
-Jr(t)))return!md.test(h(t))||t.matches$(hd);let o=S(t);return o&&gd(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:we(t)&&Jr(t)?!1:we(t)&&
-!t.querySelector$(Ba)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Ga(t,e){if(e.cursor.endsWith("resize")||Ot(t)&&!/\S/.test(t.
+n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ga)&&!a.querySelector$("a[href], input"))?e:null}),xd=A(t=>{let e=t;for(let n=0;e&&
+n<=Va;e=e.parentElement$,n++)if(we(e)&&Qr(e)===t)return!0;return!1});function yn(t,e=getComputedStyle(t)){return wd(t,e)&&!t.matches$("html, body, label, iframe")}
+function wd(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')&&!(we(t)&&
+Qr(t)))return!gd.test(h(t))||t.matches$(bd);let o=S(t);return o&&xd(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:we(t)&&Qr(t)?!1:we(t)&&
+!t.querySelector$(Ga)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function ja(t,e){if(e.cursor.endsWith("resize")||Ot(t)&&!/\S/.test(t.
 textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||i.matches$("svg, img, canvas"))&&!i.shadowRoot$&&
 ["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&!/\S/.test(t.textContent)&&e.cursor!==
 "pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth==="0px"?!0:/\S/.test(t.textContent)||/clear|close|remove|delete|search|send|eye/i.
-test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<pd&&i.querySelectorAll$(dd).length===1&&i.querySelector$(
-"[role=combobox], [role=switch], [role=slider]"))}function Qr(t){return v(h(t))?!t.matches$("select option, datalist option"):wn(t)}function xd(t){let e=t.getAttribute$(
-"aria-label")||t.getAttribute$("title")||lt(t);return E(y(e)||Z(t),100)}function Va(t,{skip:e,take:n}){let o=t.elements.filter(Qr),r=new Set(o.filter(i=>T(i)||K(
-i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.slice(e,e+n).map(i=>({...be(i),visible:r.has(i),label:xd(i),selector:qr(
-i,t)}))}}function ja(t,e){return Object.fromEntries(at().map(({frame:n,owner:o})=>{let r=o.getAttribute$("src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?
-`[src="${r}"]`:qr(o,t)]}))}var wd=5,yd=/^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/,Ua=t=>"exact"in t&&!t.exact&&!("flags"in t&&typeof t.flags=="\
-string"),Xa=t=>t.filter(e=>_t(e)<oe);function Zr(t,e){if(e.length<2)return e[0]?.element===t;let n=o=>o.element!==t&&_t(o)<oe;return!e.some(n)&&Ht(e)?.element===
-t}function*Od(t){let e=he(t),n=e.match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)?.[0].trim();for(let o=it(t);o;o=it(o)){let[r,s,i]=[o.localName$,o.getAttribute$("id"),
+test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<hd&&i.querySelectorAll$(md).length===1&&i.querySelector$(
+"[role=combobox], [role=switch], [role=slider]"))}function Zr(t){return v(h(t))?!t.matches$("select option, datalist option"):yn(t)}function yd(t){let e=t.getAttribute$(
+"aria-label")||t.getAttribute$("title")||lt(t);return E(y(e)||Z(t),100)}function Ua(t,{skip:e,take:n}){let o=t.elements.filter(Zr),r=new Set(o.filter(i=>T(i)||K(
+i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.slice(e,e+n).map(i=>({...be(i),visible:r.has(i),label:yd(i),selector:Jr(
+i,t)}))}}function Xa(t,e){return Object.fromEntries(at().map(({frame:n,owner:o})=>{let r=o.getAttribute$("src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?
+`[src="${r}"]`:Jr(o,t)]}))}var Od=5,Sd=/^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/,Ka=t=>"exact"in t&&!t.exact&&!("flags"in t&&typeof t.flags=="\
+string"),za=t=>t.filter(e=>_t(e)<oe);function ts(t,e){if(e.length<2)return e[0]?.element===t;let n=o=>o.element!==t&&_t(o)<oe;return!e.some(n)&&Ht(e)?.element===
+t}function*Ed(t){let e=he(t),n=e.match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)?.[0].trim();for(let o=it(t);o;o=it(o)){let[r,s,i]=[o.localName$,o.getAttribute$("id"),
 o.getAttribute$("data-testid")];if(n&&["li","tr","article"].includes(r)){let c=`ancestor-or-self::${r}[1]`;for(let l of new Set([e,e.replace(/^[^\p{L}]+ /u,"")]))
 yield[`text=${JSON.stringify(l)} >> xpath=${c}`,{kind:"text",text:l,exact:!0},{kind:"xpath",xpath:c}];yield[`{^${r}}${n}`,{kind:"tag",tag:r,text:n,exact:!1,index:null}]}
-let a=h(o);if(yd.test(a)){let c=C(o)||null,l=`role=${a}${c?`[name=${JSON.stringify(c)}]`:""}`;(c||a.endsWith("dialog"))&&(yield[l,{kind:"role",role:a,name:c,exact:!0,
+let a=h(o);if(Sd.test(a)){let c=C(o)||null,l=`role=${a}${c?`[name=${JSON.stringify(c)}]`:""}`;(c||a.endsWith("dialog"))&&(yield[l,{kind:"role",role:a,name:c,exact:!0,
 states:[]}])}i&&/^[\w-]+$/.test(i)&&(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),s&&/^[a-z][a-z_-]*$/i.test(s)&&(yield Ge(`#${s}`))}}function ye(t,e=new U(
-document)){let n=c=>rt({parts:c,starts:[0],strict:!1},e).matches$,o=[];for(let[c,l]of Yr(t))if(!(Ua(l)&&l.kind!=="testid")&&!(o.length&&l.kind==="css"&&/\d/.test(
-l.css)&&he(t))){if(Zr(t,n([l])))return c;o.push([c,l])}let[r,s]=[h(t),Ge(CSS.escape(t.localName$))],i=[`role=${r}`,{kind:"role",role:r,name:null,exact:!1,states:[]}],
-a=[...o,...v(r)?[i]:[],s];for(let[c,...l]of[...Od(t)].slice(0,wd))for(let[f,...u]of a)if(Zr(t,n([...l,...u])))return`${c} >> ${f}`;for(let[c,...l]of a){let f=n(
-l).findIndex(u=>u.element===t);if(f>=0)return`${c} >> nth=${f}`}return s[0]}function Ka({query:t,matches$:e,page:n},o,r){let s=t.parts.findLastIndex(f=>f.kind!==
-"nth"),i=t.parts[s];if(i.kind==="css"&&i.paths.some(f=>f.at(-1)?.texts.length))return!1;let a=Ua(i)&&(i.kind!=="role"||i.name!==null),c=t.parts.with(s,{...i,exact:!0}),
-l=a?rt({...t,parts:c},n).matches$:e;return r?Zr(o,l):l.some(f=>f.element===o)}function za({node:t}){let e=Y(t);return e&&ye(e)}function Ya({point:t}){let e=H(t);
+document)){let n=c=>rt({parts:c,starts:[0],strict:!1},e).matches$,o=[];for(let[c,l]of qr(t))if(!(Ka(l)&&l.kind!=="testid")&&!(o.length&&l.kind==="css"&&/\d/.test(
+l.css)&&he(t))){if(ts(t,n([l])))return c;o.push([c,l])}let[r,s]=[h(t),Ge(CSS.escape(t.localName$))],i=[`role=${r}`,{kind:"role",role:r,name:null,exact:!1,states:[]}],
+a=[...o,...v(r)?[i]:[],s];for(let[c,...l]of[...Ed(t)].slice(0,Od))for(let[f,...u]of a)if(ts(t,n([...l,...u])))return`${c} >> ${f}`;for(let[c,...l]of a){let f=n(
+l).findIndex(u=>u.element===t);if(f>=0)return`${c} >> nth=${f}`}return s[0]}function Ya({query:t,matches$:e,page:n},o,r){let s=t.parts.findLastIndex(f=>f.kind!==
+"nth"),i=t.parts[s];if(i.kind==="css"&&i.paths.some(f=>f.at(-1)?.texts.length))return!1;let a=Ka(i)&&(i.kind!=="role"||i.name!==null),c=t.parts.with(s,{...i,exact:!0}),
+l=a?rt({...t,parts:c},n).matches$:e;return r?ts(o,l):l.some(f=>f.element===o)}function qa({node:t}){let e=Y(t);return e&&ye(e)}function Ja({point:t}){let e=H(t);
 if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=at().find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){
 let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-
 e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(c.paddingTop)}}}let o=x(e,a=>v(h(a)));if(o)return h(o)==="sl\
-ider"?null:{selector:ye(o)};let r=!e.childElementCount&&pt(e)&&!e.matches$("html, body"),s=r?e:x(e,a=>wn(a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;
-return s&&!i?{selector:ye(s)}:null}var Sd=80,Za=30,qa="input:not([type=hidden i]), select, textarea",Ed=/^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
-function tc(t){let e=t instanceof HTMLInputElement&&h(t)==="textbox"&&t.type;return`${h(t)||t.localName$}${e&&e!=="text"?` ${e}`:""}`}function kd(t){let e=t.matches$(
+ider"?null:{selector:ye(o)};let r=!e.childElementCount&&pt(e)&&!e.matches$("html, body"),s=r?e:x(e,a=>yn(a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;
+return s&&!i?{selector:ye(s)}:null}var kd=80,ec=30,Qa="input:not([type=hidden i]), select, textarea",Td=/^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
+function nc(t){let e=t instanceof HTMLInputElement&&h(t)==="textbox"&&t.type;return`${h(t)||t.localName$}${e&&e!=="text"?` ${e}`:""}`}function Md(t){let e=t.matches$(
 "[type=radio i], [type=checkbox i], button")?"name value":"name";for(let n of["data-testid",e,"id","href"]){let o=n.split(" ").map(s=>t.getAttribute$(s)??""),r=o.
-join(" ").trim();if(o[0]&&/^[\p{L}/_][^\d?]{0,60}$/u.test(r))return`${n.split(" ")[0]}=${r}`}return""}function ts(t,e,n=e.indexOf(t)){let o=t.matches$(qa)?qa:CSS.
-escape(t.localName$),r=i=>{let a=n+i;for(;e[a]&&!e[a].matches$(o);)a+=i;return e[a]?E(Z(e[a]),Za):""},s=E(Z(t),Sd);return{role:tc(t),name:s,key:kd(t),row:he(t),
-after:r(-1),before:r(1)}}var Ja=t=>new Set(t.toLowerCase().match(/[\p{L}\p{N}]+/gu));function Qa(t,e){return[...e].filter(o=>!t.has(o)).some(o=>Ed.test(o)||[...t].
-some(r=>r.length>2&&o.endsWith(r)))}function Td(t,e){let[n,o]=[Ja(t.name),Ja(e.name)],r=!!e.name&&e.name===t.name,s=[t.after,t.before].includes(E(e.name,Za));if(e.
-row!==t.row||e.name&&s||Qa(n,o)||Qa(o,n))return 0;let i=[...n].filter(f=>o.has(f)).length,a=i>0&&i/(n.size+o.size-i)>=.5,c=!!t.key&&e.key===t.key,l=e.after===t.
-after&&e.before===t.before;return Number(r)+Number(a)+Number(c)+Number(l)}function ec({traits:t}){let e=new U(document),o=e.elements.flatMap((r,s)=>tc(r)!==t.role||
-!(k(r)||ut(r).length)?[]:[{element:r,signs:Td(t,ts(r,e.elements,s))}]).filter(({signs:r})=>r>=2);return o.length===1?ye(o[0].element,e):null}var Md=new Set(["script","noscript","base","meta"]),vd=500,Ld=2e5,Cd=12e6,Id="\u2022\u2022\u2022\u2022\u2022\u2022\u2022\u2022",ns=new WeakMap,oc=t=>ns.get(t)??
-null,nc=t=>Array.from(t.cssRules,e=>e.cssText).join(`
-`);function Ad(t){let e=t instanceof HTMLInputElement||t instanceof HTMLTextAreaElement,n=t.matches$("canvas, iframe, frame")?t.getBoundingClientRect$():void 0;
-return{value_:e?W(t)?t.value&&Id:t.value:void 0,checked_:t.matches$("input[type=checkbox i], input[type=radio i]")?t.matches$(":checked"):void 0,selected_:t instanceof
+join(" ").trim();if(o[0]&&/^[\p{L}/_][^\d?]{0,60}$/u.test(r))return`${n.split(" ")[0]}=${r}`}return""}function es(t,e,n=e.indexOf(t)){let o=t.matches$(Qa)?Qa:CSS.
+escape(t.localName$),r=i=>{let a=n+i;for(;e[a]&&!e[a].matches$(o);)a+=i;return e[a]?E(Z(e[a]),ec):""},s=E(Z(t),kd);return{role:nc(t),name:s,key:Md(t),row:he(t),
+after:r(-1),before:r(1)}}var Za=t=>new Set(t.toLowerCase().match(/[\p{L}\p{N}]+/gu));function tc(t,e){return[...e].filter(o=>!t.has(o)).some(o=>Td.test(o)||[...t].
+some(r=>r.length>2&&o.endsWith(r)))}function vd(t,e){let[n,o]=[Za(t.name),Za(e.name)],r=!!e.name&&e.name===t.name,s=[t.after,t.before].includes(E(e.name,ec));if(e.
+row!==t.row||e.name&&s||tc(n,o)||tc(o,n))return 0;let i=[...n].filter(f=>o.has(f)).length,a=i>0&&i/(n.size+o.size-i)>=.5,c=!!t.key&&e.key===t.key,l=e.after===t.
+after&&e.before===t.before;return Number(r)+Number(a)+Number(c)+Number(l)}function oc({traits:t}){let e=new U(document),o=e.elements.flatMap((r,s)=>nc(r)!==t.role||
+!(k(r)||ut(r).length)?[]:[{element:r,signs:vd(t,es(r,e.elements,s))}]).filter(({signs:r})=>r>=2);return o.length===1?ye(o[0].element,e):null}var Ld=new Set(["script","noscript","base","meta"]),Cd=500,Id=2e5,Ad=12e6,Nd="\u2022\u2022\u2022\u2022\u2022\u2022\u2022\u2022",os=new WeakMap,sc=t=>os.get(t)??
+null,rc=t=>Array.from(t.cssRules,e=>e.cssText).join(`
+`);function Rd(t){let e=t instanceof HTMLInputElement||t instanceof HTMLTextAreaElement,n=t.matches$("canvas, iframe, frame")?t.getBoundingClientRect$():void 0;
+return{value_:e?W(t)?t.value&&Nd:t.value:void 0,checked_:t.matches$("input[type=checkbox i], input[type=radio i]")?t.matches$(":checked"):void 0,selected_:t instanceof
 HTMLOptionElement?t.selected:void 0,scroll_top_:t.scrollTop||void 0,scroll_left_:t.scrollLeft||void 0,popover_open_:t.matches$(":popover-open")||void 0,dialog_open_:t.matches$(
 "dialog:modal")?"modal":void 0,current_src__:t instanceof HTMLImageElement&&t.currentSrc||void 0,bounding_rect__:n&&JSON.stringify({left:n.left,top:n.top,right:n.
-right,bottom:n.bottom})}}var es=class{constructor(e){this.frameIds=new Map(e.map(({frame:n,owner:o})=>[o,n])),this.nodes=[],this.characters=0,this.passwords=[],
+right,bottom:n.bottom})}}var ns=class{constructor(e){this.frameIds=new Map(e.map(({frame:n,owner:o})=>[o,n])),this.nodes=[],this.characters=0,this.passwords=[],
 this.customElements=new Set,this.bodyAttributes=[]}open(e,n,o){let r=[n,o,0];this.nodes.push(r);for(let[,s]of o)this.characters+=s.length;return e&&e[2]++,r}text(e,n){
 this.nodes.push(n),this.characters+=n.length,e[2]++}attributesOf(e){let n=new Map(Element.prototype.getAttributeNames.call(e).map(o=>[o,e.getAttribute$(o)??""]));
 n.delete("integrity"),e.matches$("dialog:modal")&&n.delete("open"),e.matches$("iframe, frame")&&(n.delete("srcdoc"),n.set("src",this.frameIds.has(e)?`/snapshot/${this.
-frameIds.get(e)}`:"")),W(e)&&(n.delete("value"),this.passwords.push(e.value));for(let[o,r]of Object.entries(Ad(e)))r!==void 0&&n.set(`__playwright_${o}`,`${r}`);
-return[...n]}element(e,n,o){let r=e.localName$;if(Md.has(r)||Ct(e)||e.matches$("link:not([rel~=stylesheet i])"))return;ns.set(e,this.nodes.length);let s=this.open(
+frameIds.get(e)}`:"")),W(e)&&(n.delete("value"),this.passwords.push(e.value));for(let[o,r]of Object.entries(Rd(e)))r!==void 0&&n.set(`__playwright_${o}`,`${r}`);
+return[...n]}element(e,n,o){let r=e.localName$;if(Ld.has(r)||Ct(e)||e.matches$("link:not([rel~=stylesheet i])"))return;os.set(e,this.nodes.length);let s=this.open(
 n,e instanceof HTMLElement?r.toUpperCase():r,this.attributesOf(e));if(e===document.body&&(this.bodyAttributes=s[1]),e===document.head&&this.open(s,"BASE",[["hre\
 f",document.baseURI]]),r.includes("-")&&e.matches$(":defined")&&this.customElements.add(r),e instanceof HTMLStyleElement){let a=e.textContent?.trim();return this.
-text(s,e.sheet&&!e.sheet.disabled?a||nc(e.sheet):"")}if(o===vd||e.matches$("textarea, iframe"))return;let i=B(e);if(i){let a=this.open(s,"TEMPLATE",[["__playwri\
+text(s,e.sheet&&!e.sheet.disabled?a||rc(e.sheet):"")}if(o===Cd||e.matches$("textarea, iframe"))return;let i=B(e);if(i){let a=this.open(s,"TEMPLATE",[["__playwri\
 ght_shadow_root_","open"]]);this.children(i,a,o+1),this.adoptedStyles(i,a)}this.children(e,s,o+1),e===document.documentElement&&this.adoptedStyles(document,s)}children(e,n,o){
-for(let r=e.firstChild$;r;r=r.nextSibling$){if(this.nodes.length>Ld||this.characters>Cd)return;r instanceof Text?this.text(n,r.data):r instanceof Element&&this.
-element(r,n,o)}}adoptedStyles(e,n){for(let o of e.adoptedStyleSheets)this.open(n,"TEMPLATE",[["__playwright_style_sheet_",nc(o)]])}};function rc(t){if(!document.
-documentElement)return null;let e=new es(t);return ns=new WeakMap,e.element(document.documentElement,null,0),e.customElements.size&&e.bodyAttributes.push(["__pl\
+for(let r=e.firstChild$;r;r=r.nextSibling$){if(this.nodes.length>Id||this.characters>Ad)return;r instanceof Text?this.text(n,r.data):r instanceof Element&&this.
+element(r,n,o)}}adoptedStyles(e,n){for(let o of e.adoptedStyleSheets)this.open(n,"TEMPLATE",[["__playwright_style_sheet_",rc(o)]])}};function ic(t){if(!document.
+documentElement)return null;let e=new ns(t);return os=new WeakMap,e.element(document.documentElement,null,0),e.customElements.size&&e.bodyAttributes.push(["__pl\
 aywright_custom_elements__",[...e.customElements].join()]),{nodes:e.nodes,url:location.href,doctype:document.doctype?.name??"",viewport:[innerWidth,innerHeight],
-frames:t.map(({frame:n})=>n),passwords:e.passwords}}var os=3,Nd=6,Rd=300,_d="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",Hd=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function yn(t){
+frames:t.map(({frame:n})=>n),passwords:e.passwords}}var rs=3,_d=6,Hd=300,$d="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",Pd=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function On(t){
 return[...t.children].map(o=>({element:o,box:o.getBoundingClientRect$()})).filter(({element:o,box:r})=>r.height>0&&(/\S/.test(o.textContent)||o.querySelector$("\
-img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function $d(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
-os)return!1;let o=r=>r?.getAttribute$("style")??"";return ar.test(o(n))||n.matches$(_d)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>Hd.
-test(o(r)))}function Pd(t){let e=yn(t);if(e.length<os||$(t)||!T(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
+img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function Wd(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
+rs)return!1;let o=r=>r?.getAttribute$("style")??"";return ar.test(o(n))||n.matches$($d)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>Pd.
+test(o(r)))}function Dd(t){let e=On(t);if(e.length<rs||$(t)||!T(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
 r=x(t,f=>f.scrollHeight>f.clientHeight+1&&getComputedStyle(f).overflowY!=="visible"&&!f.matches$("html, body"))??document.scrollingElement??document.documentElement,
-s=0,i=t.textContent.length+Rd;for(let f=t,u=0;f&&u<Nd&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:S(f);let a=n/
-e.length;if(s-n<os*a||s<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=rs(t.closest$("[aria-rowcount]"))||Number(
+s=0,i=t.textContent.length+Hd;for(let f=t,u=0;f&&u<_d&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:S(f);let a=n/
+e.length;if(s-n<rs*a||s<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=ss(t.closest$("[aria-rowcount]"))||Number(
 e[0].element.getAttribute$("aria-setsize")),l=c>e.length?c:`about ${Math.round(s/a)}`;return{element:t,notice:`${e.length} of ${l} rows`,scroller:r,editor:null}}
-function rs(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
-index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function Wd(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
+function ss(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
+index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function Bd(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
 c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria-rowindex"),[r,s]=[n("[aria-colindex]","aria-colindex"),Number(t.getAttribute$("\
-aria-colcount"))];return[e&&o>0&&`${rs(t)-o} of ${rs(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
-element:t,notice:a,scroller:null,editor:null}]:[])}function On(t){if(fe(t)!==null)return!1;let[e,n]=[yt(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
+aria-colcount"))];return[e&&o>0&&`${ss(t)-o} of ${ss(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
+element:t,notice:a,scroller:null,editor:null}]:[])}function Sn(t){if(fe(t)!==null)return!1;let[e,n]=[yt(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
 1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function Ve(t){let e=[t,...M(t).elements],n=e.
-filter($d).flatMap(s=>Pd(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&T(s)),r=[$(t)??[],le(t)].flat().filter(s=>T(s.root)&&On(s));return[...n,...o.flatMap(
-s=>Wd(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${yt(s).length} of an editor's lines`,scroller:null,editor:s}))]}function je(t){
-return[...new Set(t.map(e=>e.notice))]}var sc=["focus","blur","focusin","focusout"],Dd=39;function ss({root:t},e,n){let o=navigator.userAgent.includes("Macintosh")?"metaKey":"ctrlKey",r=new KeyboardEvent(
-"keydown",{keyCode:e,[o]:n,bubbles:!0,cancelable:!0});return!t.dispatchEvent(r)}function Bd(t){if(!ss(t,65,!0))return null;let e=new DataTransfer;return t.input.
-dispatchEvent(new ClipboardEvent("copy",{clipboardData:e,cancelable:!0})),ss(t,85,!0)||ss(t,Dd,!1),e.getData("text/plain")||null}function ic(t){let e=yt(t);if(e.
+filter(Wd).flatMap(s=>Dd(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&T(s)),r=[$(t)??[],le(t)].flat().filter(s=>T(s.root)&&Sn(s));return[...n,...o.flatMap(
+s=>Bd(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${yt(s).length} of an editor's lines`,scroller:null,editor:s}))]}function je(t){
+return[...new Set(t.map(e=>e.notice))]}var ac=["focus","blur","focusin","focusout"],Fd=39;function is({root:t},e,n){let o=navigator.userAgent.includes("Macintosh")?"metaKey":"ctrlKey",r=new KeyboardEvent(
+"keydown",{keyCode:e,[o]:n,bubbles:!0,cancelable:!0});return!t.dispatchEvent(r)}function Gd(t){if(!is(t,65,!0))return null;let e=new DataTransfer;return t.input.
+dispatchEvent(new ClipboardEvent("copy",{clipboardData:e,cancelable:!0})),is(t,85,!0)||is(t,Fd,!1),e.getData("text/plain")||null}function cc(t){let e=yt(t);if(e.
 length===1&&!e[0].text&&e[0].box.top<=t.content.getBoundingClientRect$().top)return"";let[n,{input:o}]=[N(),t];if(!(o instanceof HTMLElement))return null;let r=s=>s.
-composedPath().includes(o)||s.stopImmediatePropagation();for(let s of sc)addEventListener(s,r,!0);try{return o.focus({preventScroll:!0}),N()===o?Bd(t):null}finally{
-n!==o&&o.blur(),n instanceof HTMLElement&&n.focus({preventScroll:!0});for(let s of sc)removeEventListener(s,r,!0)}}var Fd=400;async function Ue(t,e){return(Me(t)?ic(t):null)??Gd(t,e)}async function Gd(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().
+composedPath().includes(o)||s.stopImmediatePropagation();for(let s of ac)addEventListener(s,r,!0);try{return o.focus({preventScroll:!0}),N()===o?Gd(t):null}finally{
+n!==o&&o.blur(),n instanceof HTMLElement&&n.focus({preventScroll:!0});for(let s of ac)removeEventListener(s,r,!0)}}var Vd=400;async function Ue(t,e){return(Me(t)?cc(t):null)??jd(t,e)}async function jd(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().
 top,[o,r]=[n(),new Map],s=1;async function i(c){let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(
-new WheelEvent("wheel",d));let p=l;return await ve(()=>p===(p=n())&&p!==l,Fd),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().
+new WheelEvent("wheel",d));let p=l;return await ve(()=>p===(p=n())&&p!==l,Vd),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().
 top;for(let{box:l,text:f}of yt(t))r.set(Math.round(l.top-c),f)}while(performance.now()<e&&await i(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<
 4&&Math.abs(n()-o)>=1;c++)await i(o);return a?[...r.values()].join(`
-`):null}function ac(t){return[t,...M(t).elements].some(e=>!B(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
-height>0))}function is(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:le(t),o=$(t)??(n.
-length===1&&j(t)===null?n[0]:null);if(o){let a=Me(o)||On(o);return{done:{value:j(o.input),checked:null,isPartial:a}}}let r=j(t)===null?ot(t,e):t;if(!r)return{refused:"\
+`):null}function lc(t){return[t,...M(t).elements].some(e=>!B(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
+height>0))}function as(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:le(t),o=$(t)??(n.
+length===1&&j(t)===null?n[0]:null);if(o){let a=Me(o)||Sn(o);return{done:{value:j(o.input),checked:null,isPartial:a}}}let r=j(t)===null?ot(t,e):t;if(!r)return{refused:"\
 has no value; use get_text"};let s=X(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(
-r.value):j(r),checked:s===null?null:s===!0,isPartial:!1}}}var Vd=t=>t.firstChild$!==null&&getComputedStyle(t).textTransform!=="none";function cc(t,{withText:e,withValue:n,
-attribute:o}){let[r,s]=[nt(t),bn(t)],i=n?is(t):null,a=s&&X(s);return{text:e?Zt(t):null,isRecased:e&&[t,...M(t).elements].some(Vd),value:i&&"done"in i?i.done:null,
-attribute:o===null?null:t.getAttribute$(o),checked:a===null?null:a===!0,enabled:!tt(r),isSecret:[r,...n?t.querySelectorAll$("input"):[]].some(W)}}function lc(t,e){
-return Ue($(t)??le(t)[0],performance.now()+e)}function as(t){let{elements:e,roots:n}=M(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&W(a)).map(a=>a.
+r.value):j(r),checked:s===null?null:s===!0,isPartial:!1}}}var Ud=t=>t.firstChild$!==null&&getComputedStyle(t).textTransform!=="none";function fc(t,{withText:e,withValue:n,
+attribute:o}){let[r,s]=[nt(t),xn(t)],i=n?as(t):null,a=s&&X(s);return{text:e?Zt(t):null,isRecased:e&&[t,...M(t).elements].some(Ud),value:i&&"done"in i?i.done:null,
+attribute:o===null?null:t.getAttribute$(o),checked:a===null?null:a===!0,enabled:!tt(r),isSecret:[r,...n?t.querySelectorAll$("input"):[]].some(W)}}function uc(t,e){
+return Ue($(t)??le(t)[0],performance.now()+e)}function cs(t){let{elements:e,roots:n}=M(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&W(a)).map(a=>a.
 outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,s=r.lastIndexOf("</");return(s<0||!n.length?t.outerHTML:r.slice(0,s)+t.getHTML(
-{shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var jd=600,G=class extends Error{},fc=null,uc=0;function Xe(t){fc=t}async function dc({hasLanded:t,timeMs:e}){uc=performance.now()+e-jd;try{let n=await fc?.next(
+{shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var Xd=600,G=class extends Error{},dc=null,pc=0;function Xe(t){dc=t}async function mc({hasLanded:t,timeMs:e}){pc=performance.now()+e-Xd;try{let n=await dc?.next(
 t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof G)return{kind:"refused",problem:n.message};
-throw n}}function Sn(){return performance.now()<uc}async function I(t,e){let n=performance.now()+e;for(let o=0;;o++){et();let r=t();if(r||o>=3&&(performance.now()>
-n||!Sn()))return r;await St()}}async function z(){await St(),et()}async function*Ke(t,e){return yield{kind:"click",node:F(t),purpose:e}}async function*vt(t,e){let n=t&&
+throw n}}function En(){return performance.now()<pc}async function I(t,e){let n=performance.now()+e;for(let o=0;;o++){et();let r=t();if(r||o>=3&&(performance.now()>
+n||!En()))return r;await St()}}async function z(){await St(),et()}async function*Ke(t,e){return yield{kind:"click",node:F(t),purpose:e}}async function*vt(t,e){let n=t&&
 !w(t,N())?Bt(t):null;if(n)throw new G("blocked"in n?n.blocked:n.refused);if(xe(J()),Dt(t??document.documentElement),!(yield e))throw new G("lost the focus befor\
-e a key arrived")}function mt(t,e,n=1){return vt(t,{kind:"press",key:e,count:n})}async function*En(t,e,n){t.select(),yield*e?vt(t,{kind:"insert",text:e}):mt(t,"Backspace"),n!=="stays"&&t.blur(),await z(),n==="returns"&&t.focus({preventScroll:!0}),
-await z();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var Ud=500,Xd=3e3,Kd=3e3,zd=10;function ls(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=zd||t.offsetHeight<=2||!T(t)&&K(t)!==null:!1}function Yd(t,e){
+e a key arrived")}function mt(t,e,n=1){return vt(t,{kind:"press",key:e,count:n})}async function*kn(t,e,n){t.select(),yield*e?vt(t,{kind:"insert",text:e}):mt(t,"Backspace"),n!=="stays"&&t.blur(),await z(),n==="returns"&&t.focus({preventScroll:!0}),
+await z();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var Kd=500,zd=3e3,Yd=3e3,qd=10;function fs(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=qd||t.offsetHeight<=2||!T(t)&&K(t)!==null:!1}function Jd(t,e){
 let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(N()??t).dispatchEvent(
-o)}async function*pc(t,e,n){let o=$(t),r=!o&&ls(t)?K(t)??S(t):null,s=()=>(r?Zt(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":mo(t)};yield*mt(t,n?"Con\
-trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await z(),n?e?Yd(t,e)||(yield*vt(t,{kind:"insert",text:e})):yield*mt(t,"Backspace"):
-yield*vt(t,{kind:"keys",text:e}),await z(),await I(()=>s()!==i||!ee(s(),!1,a),Xd);let c=()=>o!==null&&(Me(o)||n&&On(o));await I(()=>!ee(s(),!1,a)||c(),Ud);let l=o&&
-c()?Sn()?await Ue(o,performance.now()+Kd):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=ee(l,W(t),a);if(f&&s()===i)throw new G(
-"ignored the text. It may be read-only");return{value:W(t)?null:E(l,1e3),remark:f}}var qd=300,Jd=3e3,Qd=12,Zd=12;function $t(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(R(t,`aria-value${e}`)??""))}function mc(t,e){
+o)}async function*hc(t,e,n){let o=$(t),r=!o&&fs(t)?K(t)??S(t):null,s=()=>(r?Zt(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":mo(t)};yield*mt(t,n?"Con\
+trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await z(),n?e?Jd(t,e)||(yield*vt(t,{kind:"insert",text:e})):yield*mt(t,"Backspace"):
+yield*vt(t,{kind:"keys",text:e}),await z(),await I(()=>s()!==i||!ee(s(),!1,a),zd);let c=()=>o!==null&&(Me(o)||n&&Sn(o));await I(()=>!ee(s(),!1,a)||c(),Kd);let l=o&&
+c()?En()?await Ue(o,performance.now()+Yd):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=ee(l,W(t),a);if(f&&s()===i)throw new G(
+"ignored the text. It may be read-only");return{value:W(t)?null:E(l,1e3),remark:f}}var Qd=300,Zd=3e3,tp=12,ep=12;function $t(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(R(t,`aria-value${e}`)??""))}function gc(t,e){
 let[n,o,r]=[e.trim()?Number(e):NaN,$t(t,"min"),$t(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
 0} to ${t.max||100} in steps of ${t.step||1}`;return i.valueAsNumber===n?null:`takes only a number in its range, ${a}`}let s=Number.isNaN(o+r)?"":` in its range\
-, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function tp(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
-n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await z())}async function*hc(t,e){let n=$t(
+, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function np(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
+n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await z())}async function*bc(t,e){let n=$t(
 t,"now"),o=()=>e-$t(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[$t(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
-Math.round(Math.abs(o()/f)):1;if(p>Jd)throw new G(`would take ${p} keys to get there; drag it near first`);return p?(yield*mt(t,l[d?0:1],p),await I(()=>!Object.
-is($t(t,"now"),u),qd),r()||await z(),($t(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await tp(t,e):!r()&&[$t(t,"min"),$t(t,"max")].includes(
+Math.round(Math.abs(o()/f)):1;if(p>Zd)throw new G(`would take ${p} keys to get there; drag it near first`);return p?(yield*mt(t,l[d?0:1],p),await I(()=>!Object.
+is($t(t,"now"),u),Qd),r()||await z(),($t(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await np(t,e):!r()&&[$t(t,"min"),$t(t,"max")].includes(
 e)&&(yield*s(["End","Home"])),Number.isNaN(o())&&(yield*s(["ArrowUp"]));let[i,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*s(i)),!r()&&!a&&(a=yield*s(i=["Arr\
-owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Zd){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
-l<Qd&&(yield*s(i,a));l++);let c=$t(t,"now");if(!r()&&!a&&Object.is(c,n))throw new G("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
-`its value is now "${c}", the nearest that it takes`}}var ep=8,np=300,op=/^\s*\d{4}-\d\d-\d\d/,Mo=t=>t instanceof HTMLInputElement?t.value:y(t.textContent);function fs(t,e){let n=i=>h(i)==="spinbutton"&&k(i),o=n(t);
+owRight","ArrowLeft"])),a&&Math.abs(o()/a)>ep){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
+l<tp&&(yield*s(i,a));l++);let c=$t(t,"now");if(!r()&&!a&&Object.is(c,n))throw new G("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
+`its value is now "${c}", the nearest that it takes`}}var op=8,rp=300,sp=/^\s*\d{4}-\d\d-\d\d/,Mo=t=>t instanceof HTMLInputElement?t.value:y(t.textContent);function us(t,e){let n=i=>h(i)==="spinbutton"&&k(i),o=n(t);
 if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?x(t,i=>h(i)==="group"):t.matches$("input[aria-hidden=true]")?S(t):
-t,s=r?.firstElementChild||r?.shadowRoot$?M(r).elements.filter(n):[];return s.length>1&&s.length<=ep?s:[]}function rp(t){let e=`${t.getAttribute$("data-type")} ${C(
+t,s=r?.firstElementChild||r?.shadowRoot$?M(r).elements.filter(n):[];return s.length>1&&s.length<=op?s:[]}function ip(t){let e=`${t.getAttribute$("data-type")} ${C(
 t).split(",")[0]} ${Mo(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
-exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function sp(t,e){let[n,o]=[t.map(rp),[...e.match(/\d+/g)??[]]],r=op.test(e)&&n.
+exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function ap(t,e){let[n,o]=[t.map(ip),[...e.match(/\d+/g)??[]]],r=sp.test(e)&&n.
 includes("year")?o.splice(0,3):[],s=n.map(c=>c==="half"?"":r[["year","month","day"].indexOf(c)]??o.shift());if(o.length||s.some(c=>c===void 0))throw new G(`has \
 the parts ${n.map(c=>c||"number").join(", ")}; give a number for each`);let[i,a]=[n.indexOf("half"),n.indexOf("hour")];return i>=0&&(s[i]=/([ap])\.?m/i.exec(e)?.[1].
-toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*us(t,e){let n=e.trim()?sp(t,e):[];for(let[
+toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*ds(t,e){let n=e.trim()?ap(t,e):[];for(let[
 a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(Mo(c));l--)yield*mt(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&N()!==c)break;l===0&&
 c instanceof HTMLInputElement&&c.select(),yield*vt(c,{kind:"keys",text:f}),await z()}}let o=(a,c)=>{let[l,f]=[Mo(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
-l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await I(()=>t.every(o),np),s=x(t[0],a=>a.contains$(t[t.length-
-1])),i=t[0].localName$==="input"?t.map(Mo).join(" "):y(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*gc(t,e){
+l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await I(()=>t.every(o),rp),s=x(t[0],a=>a.contains$(t[t.length-
+1])),i=t[0].localName$==="input"?t.map(Mo).join(" "):y(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*xc(t,e){
 let n=Pe(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
 i.select(),yield*vt(i,{kind:"keys",text:a}),o&&await go(i)}await z();let[r,s]=[n.map(i=>i.value).join(""),W(t)];return{value:s?null:r,remark:ee(r,s,{text:e,how:"\
-in_parts"})}}var ip=4;function bc(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function ap(t,e){
-if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=x(t,s=>++n>ip||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
-"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function cp(t,{text:e,replace:n,atOnce:o,
-byKeys:r}){let s=fs(nt(t),e);if(s.length)return{control:s[0],routine:us(s,e)};let i=t.matches$("html, body")?[]:le(t),a=$(nt(t))??(i.length===1?i[0]:null),c=a?.
-input??bo(t),l=c&&!bc(c)?null:c??ot(t,bc);if(l){let d=mc(l,e);return d?{control:l,refused:d}:{control:l,routine:hc(l,Number(e))}}let f=nt(t);return!c&&f.matches$(
+in_parts"})}}var cp=4;function wc(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function lp(t,e){
+if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=x(t,s=>++n>cp||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
+"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function fp(t,{text:e,replace:n,atOnce:o,
+byKeys:r}){let s=us(nt(t),e);if(s.length)return{control:s[0],routine:ds(s,e)};let i=t.matches$("html, body")?[]:le(t),a=$(nt(t))??(i.length===1?i[0]:null),c=a?.
+input??bo(t),l=c&&!wc(c)?null:c??ot(t,wc);if(l){let d=gc(l,e);return d?{control:l,refused:d}:{control:l,routine:bc(l,Number(e))}}let f=nt(t);return!c&&f.matches$(
 "button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it opens":"us\
-e select"}`}:c?a||r||ls(c)||Reflect.get(c,"editContext")?{control:c,routine:pc(c,e,n)}:o?c instanceof HTMLInputElement?ap(c,e)?{control:c,routine:En(c,e,"return\
-s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:En(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&Pe(c).length>1?{control:c,routine:gc(
-c,e)}:null:h(c)==="spinbutton"?{control:c,routine:us([c],e)}:null:null:null}function xc(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
-null:cp(t,o);if(!r)return Gr(t,e,n);let{control:s}=r;if(n(fs(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
-if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Bt(s);return i||(o.origins&&Vr(s),Xe(r.routine),
-{done:{kind:"routine",password:W(s)}})}var lp=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/,wc="a, li, [data-value]",fp='.checked, .is-checked, [data-state=checked], [data-checked=true], [data-\
-checked=""]',yc=":is(svg, i):is([class*=check i], [data-icon*=check], [data-testid*=check i])",ds=new WeakSet;function kn(t,e=()=>!1){let n=new Map;return P(t,"\
+e select"}`}:c?a||r||fs(c)||Reflect.get(c,"editContext")?{control:c,routine:hc(c,e,n)}:o?c instanceof HTMLInputElement?lp(c,e)?{control:c,routine:kn(c,e,"return\
+s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:kn(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&Pe(c).length>1?{control:c,routine:xc(
+c,e)}:null:h(c)==="spinbutton"?{control:c,routine:ds([c],e)}:null:null:null}function yc(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
+null:fp(t,o);if(!r)return Vr(t,e,n);let{control:s}=r;if(n(us(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
+if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Bt(s);return i||(o.origins&&jr(s),Xe(r.routine),
+{done:{kind:"routine",password:W(s)}})}var up=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/,Oc="a, li, [data-value]",dp='.checked, .is-checked, [data-state=checked], [data-checked=true], [data-\
+checked=""]',Sc=":is(svg, i):is([class*=check i], [data-icon*=check], [data-testid*=check i])",ps=new WeakSet;function Tn(t,e=()=>!1){let n=new Map;return P(t,"\
 seen",{element:({element:o})=>o===t||!e(o),text(o,{sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(
-r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,text:y(r)})).filter(({text:o})=>/[^\s\u00d7\u2715\u2713\u2714\u25be\u25bc,]/.test(o))}function vo(t){let e=kn(t).map(n=>n.text);
-return{element:t,label:e.join(" ")||C(t),parts:e}}function Tn(t,e){let[n,o]=[y(e),y(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>C(s)===n,({element:s})=>[
+r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,text:y(r)})).filter(({text:o})=>/[^\s\u00d7\u2715\u2713\u2714\u25be\u25bc,]/.test(o))}function vo(t){let e=Tn(t).map(n=>n.text);
+return{element:t,label:e.join(" ")||C(t),parts:e}}function Mn(t,e){let[n,o]=[y(e),y(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>C(s)===n,({element:s})=>[
 "value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===
-o)].reduce((s,i)=>s??t.find(i),void 0)}function ps(t){let e=h(t)==="option"?null:t.closest$(wc);return e&&!e.querySelector$(wc)?e:t}function Lo(t){let e=ps(t);if(X(
-e)!==null)return!1;if(e.matches$(fp))return!0;let[n,o]=[e.querySelector$(yc),e.parentElement$];return!n||!o?!1:(!ds.has(o)&&[...o.querySelectorAll$(yc)].some(r=>!T(
-r))&&ds.add(o),ds.has(o)&&T(n))}function Gt(t){let e=X(t)===null?t.querySelector$("input, [aria-checked]"):t;return R(t,"aria-selected")==="true"||(e?X(e)===!0:
-Lo(t))}function ze(t){return M(t).elements.filter(e=>lp.test(h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&T(e))}var gt=700,up=3;async function re(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return Tn(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
+o)].reduce((s,i)=>s??t.find(i),void 0)}function ms(t){let e=h(t)==="option"?null:t.closest$(Oc);return e&&!e.querySelector$(Oc)?e:t}function Lo(t){let e=ms(t);if(X(
+e)!==null)return!1;if(e.matches$(dp))return!0;let[n,o]=[e.querySelector$(Sc),e.parentElement$];return!n||!o?!1:(!ps.has(o)&&[...o.querySelectorAll$(Sc)].some(r=>!T(
+r))&&ps.add(o),ps.has(o)&&T(n))}function Gt(t){let e=X(t)===null?t.querySelector$("input, [aria-checked]"):t;return R(t,"aria-selected")==="true"||(e?X(e)===!0:
+Lo(t))}function ze(t){return M(t).elements.filter(e=>up.test(h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&T(e))}var gt=700,pp=3;async function re(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return Mn(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
 null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=x(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
-if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&Sn()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
+if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&En()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
 await z(),u&&await I(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
 top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*Oe(t,e,n=!1){let o=e;for(let r=0;o&&
-r<up;r++){if(tt(o.element))throw new G(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*Ke(o.element,n?"addition":"choice"))return;o=await I(()=>Tn(
-t.choices(),e.label),gt)}throw new G(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var dp="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",pp=160,mp=5,Oc=60;function hp(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
-o);return T(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<mp&&!e(n);o++){let r=S(n);if(!r||r.matches$(
-"html, body, form")||r.getBoundingClientRect$().height>pp||[...r.querySelectorAll$(dp)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var Co=class{constructor(e){
-this.trigger=e,this.box=hp(e),this.others=new Set(this.isExpanded()?[]:ze(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
+r<pp;r++){if(tt(o.element))throw new G(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*Ke(o.element,n?"addition":"choice"))return;o=await I(()=>Mn(
+t.choices(),e.label),gt)}throw new G(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var mp="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",hp=160,gp=5,Ec=60;function bp(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
+o);return T(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<gp&&!e(n);o++){let r=S(n);if(!r||r.matches$(
+"html, body, form")||r.getBoundingClientRect$().height>hp||[...r.querySelectorAll$(mp)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var Co=class{constructor(e){
+this.trigger=e,this.box=bp(e),this.others=new Set(this.isExpanded()?[]:ze(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
 for(let{type:o,target:r,addedNodes:s}of n)for(let i of o==="childList"?[r,...s]:[r])this.changed.add(i)});for(let n of new Set([document,D(e)]))this.observer.observe(
 n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$("[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){
 return this.bearers().some(e=>R(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
@@ -663,25 +663,25 @@ o)?.split(/\s+/)??[]).flatMap(o=>D(e).getElementById(o)??[]),...e.ariaControlsEl
 o=x(e,r=>w(r,this.trigger)||n(r)&&T(r));return o&&!w(o,this.trigger)?o:null}layers(){let e=this.controlled().flatMap(s=>this.layerOf(s)??[]);if(e.length)return[
 ...new Set(e)];let n=this.box.getBoundingClientRect$(),r=[...this.changed].slice(-200).filter(s=>s instanceof Element).flatMap(s=>[s,...[...s.children].slice(0,
 5)]);return[...new Set(r.flatMap(s=>this.layerOf(s)??[]))].filter(s=>{let{left:i,right:a,top:c,bottom:l}=s.getBoundingClientRect$();return i<n.right&&a>n.left&&
-c<n.bottom+Oc&&l>n.top-Oc&&(l>n.bottom+16||c<n.top-24)&&!s.matches$("label, [role=tooltip]")})}choices(){let e=this.trigger.ariaHasPopup==="dialog",n=this.controlled().
+c<n.bottom+Ec&&l>n.top-Ec&&(l>n.bottom+16||c<n.top-24)&&!s.matches$("label, [role=tooltip]")})}choices(){let e=this.trigger.ariaHasPopup==="dialog",n=this.controlled().
 flatMap(ze).filter(s=>!e||h(s)!=="row"),o=n.length?n:ze(document).filter(s=>!this.others.has(s)&&h(s)!=="row");return this.hasRoles||=o.length>0,this.hasRoles||
-e?[...new Set(o)].map(vo):this.layers().flatMap(s=>kn(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var Mn=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,bt=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
-includes(c)||c.matches$("label, legend")&&!w(c,o)||h(c)==="listbox"&&s.some(l=>w(l,c));this.box=n,this.pieces=kn(n,i);let a=[n,...M(n).elements].filter(c=>c instanceof
+e?[...new Set(o)].map(vo):this.layers().flatMap(s=>Tn(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var vn=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,bt=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
+includes(c)||c.matches$("label, legend")&&!w(c,o)||h(c)==="listbox"&&s.some(l=>w(l,c));this.box=n,this.pieces=Tn(n,i);let a=[n,...M(n).elements].filter(c=>c instanceof
 HTMLInputElement);this.typed=a.flatMap(c=>/^(text|search)$/.test(c.type)&&T(c)&&y(c.value)||[])}texts(){return[...this.pieces.map(e=>e.text),...this.typed]}has(e){
 return this.pieces.some(({text:n})=>[n,...n.split(/, ?/)].some(o=>o.toLowerCase()===e.toLowerCase()))}hasTaken(e,n){let o=this.texts().filter(r=>!n.texts().includes(
-r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o.some(r=>/\S/.test(Mn(e))&&Mn(r).includes(Mn(e)))}others(e,n){let o=c=>e.some(l=>l.
+r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o.some(r=>/\S/.test(vn(e))&&vn(r).includes(vn(e)))}others(e,n){let o=c=>e.some(l=>l.
 toLowerCase()===c.toLowerCase()),r=this.pieces.flatMap(c=>o(c.text)?c:c.text.split(/, ?/).flatMap(l=>l?{...c,text:l}:[])),s=({element:c})=>`${c.localName$} ${c.
-classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>Mn(l).includes(Mn(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
+classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>vn(l).includes(vn(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
 element:e,text:n}){let o=i=>w(i,this.box)||this.pieces.some(a=>a.text!==n&&w(i,a.element));if(o(e))return;let r=x(e,i=>o(S(i)??this.box))??e,s=M(r).elements.filter(
-i=>!w(i,e)&&T(i));return s.findLast(i=>v(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var Sc=1e3,Ye=200,Ec=3e3,gp=4,bp=100,ms=class extends Co{search=null;seen=new Set;focusedBefore=N();focused(){let e=N();return e!==this.focusedBefore||[this.box,
+i=>!w(i,e)&&T(i));return s.findLast(i=>v(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var kc=1e3,Ye=200,Tc=3e3,xp=4,wp=100,hs=class extends Co{search=null;seen=new Set;focusedBefore=N();focused(){let e=N();return e!==this.focusedBefore||[this.box,
 ...this.layers()].some(o=>w(o,e))?e:null}isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="false"&&!this.isExpanded())&&this.choices().
 length>0}searchInput(){return[this.trigger,this.focused(),...M(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.test(o.type)&&o.matches$(
-":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>gp&&o>0&&!Qt(e);
-this.isExpanded()||(yield*Ke(r?e:K(e)??this.box,"opening"));let s=()=>this.choices().length>0;await I(()=>s()||this.searchInput(),Sc)&&(await I(s,Ye),s()||this.
+":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>xp&&o>0&&!Qt(e);
+this.isExpanded()||(yield*Ke(r?e:K(e)??this.box,"opening"));let s=()=>this.choices().length>0;await I(()=>s()||this.searchInput(),kc)&&(await I(s,Ye),s()||this.
 isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*mt(this.focused()?null:e,"ArrowDown")),await I(s,this.searchInput()?Ye:this.isExpanded()?
-Ec:Sc))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*vt(e,{kind:"keys",text:n}):e.value&&(yield*mt(e,"Backspace"))}async*find(e){yield*this.
-open();let[n,o]=[this.searchInput(),()=>Tn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();let r=n?.value?await re(this,
-e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,y(e)),await z();let s=await I(o,Ec)??await re(this,e,this.seen.size?new Set:this.seen);if(s)return s;if(this.
+Tc:kc))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*vt(e,{kind:"keys",text:n}):e.value&&(yield*mt(e,"Backspace"))}async*find(e){yield*this.
+open();let[n,o]=[this.searchInput(),()=>Mn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();let r=n?.value?await re(this,
+e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,y(e)),await z();let s=await I(o,Tc)??await re(this,e,this.seen.size?new Set:this.seen);if(s)return s;if(this.
 search?.before)return void 0;yield*this.type(n,""),await z()}return await re(this,e,this.seen)??(n?void 0:await I(o,gt))}async*require(e){let n=yield*this.find(
 e);if(n)return n;let o=[...this.seen].map(r=>[r]);throw new G(o.length?Be(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){if(await I(()=>!this.
 isOpen()&&!this.isExpanded(),0)||!this.isExpanded()&&await I(()=>!this.isOpen(),gt/2))return;let e=this.focused();e instanceof HTMLInputElement&&e.blur(),!(e instanceof
@@ -693,204 +693,204 @@ trigger.matches$("input[readonly]")&&o.typed.includes(y(e));if(o.has(y(e))||r)re
 u()||o.typed.includes(a)&&Gt(i)||(yield*Oe(this,s),this.search=null,await I(()=>l.some(d=>new bt(this).hasTaken(d,o))||u(),gt)),l}async*remove(e){let n=new bt(this),
 o=()=>new bt(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.removerOf(e);if(r&&(yield*Ke(r,"choice")))return await I(o,gt);yield*this.
 open();let[s,i]=[await re(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Oe(this,s)),s&&await I(o,gt))return!0;for(let a=0;i&&a<2;a++)if(yield*mt(i,"Ba\
-ckspace"),await I(o,Ye))return!0;return!1}async*keepOnlyTicks(e){let n=()=>this.isOpen()?this.choices().filter(s=>Lo(s.element)):[],o=()=>[...Map.groupBy(n(),i=>ps(
+ckspace"),await I(o,Ye))return!0;return!1}async*keepOnlyTicks(e){let n=()=>this.isOpen()?this.choices().filter(s=>Lo(s.element)):[],o=()=>[...Map.groupBy(n(),i=>ms(
 i.element)).values()].flatMap(i=>i.some(a=>e.includes(a.label))?[]:i[0]),r=n().length?this.searchInput():void 0;r?.value&&r!==this.trigger&&(yield*this.type(r,""),
 await z()),await I(()=>!o().length,Ye);for(let{label:s}of o()){let i=()=>o().find(c=>c.label===s),a=i();if(a&&(yield*Oe(this,a)),!await I(()=>!i(),gt))throw new G(
 `keeps ${JSON.stringify(s)} chosen`)}return n().map(s=>s.label)}async*select(e){let n=new bt(this),o=[],r=()=>new bt(this).others(o.flat(),n),s=f=>f.some(u=>new bt(
 this).hasTaken(u,n));for(let f of e.slice(1))n.has(y(f))||(yield*this.require(f));for(let f of e)o.push(yield*this.add(f,e.length>1));await I(()=>!r().length,Ye);
 let i=r().map(f=>f.text),a=()=>new bt(this).pieces.flatMap(f=>i.filter(u=>f.text.split(/, ?/).includes(u)||f.text===u).map(u=>({...f,text:u})));for(let f=0;a().
-length&&f<bp&&(yield*this.remove(a()[0]));f++);for(let f of i.length?o:[])s(f)||(yield*this.add(f[0],!0));let c=yield*this.keepOnlyTicks(o.flat());yield*this.close();
+length&&f<wp&&(yield*this.remove(a()[0]));f++);for(let f of i.length?o:[])s(f)||(yield*this.add(f[0],!0));let c=yield*this.keepOnlyTicks(o.flat());yield*this.close();
 for(let f of o){if(s(f)||c.includes(f[0])||(yield*this.isMarked(f[0])))continue;let u=new bt(this).texts().join(", "),d=o.map(([p])=>JSON.stringify(p)).join(", ");
 throw new G(`had its ${o.length>1?"options":"option"} ${d} clicked, but shows ${u?JSON.stringify(u):"nothing"}`)}yield*this.close();let l=a().map(f=>f.text).join(
-", ");return{value:o.map(([f])=>f).join(", "),remark:l?`it also keeps ${JSON.stringify(l)}`:null}}};async function*Io(t,e){let n=new ms(t),o=()=>new bt(n).texts().
+", ");return{value:o.map(([f])=>f).join(", "),remark:l?`it also keeps ${JSON.stringify(l)}`:null}}};async function*Io(t,e){let n=new hs(t),o=()=>new bt(n).texts().
 join(", "),r=o();try{return yield*n.select(e)}catch(s){let{search:i}=n;throw i?.input.isConnected&&T(i.input)&&(yield*n.type(i.input,i.before)),yield*n.close(),
-s instanceof G&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(E(o(),200))}`),s}finally{n.observer.disconnect()}}var xp=4;function vn(t){let e=R(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function wp(t){return t.matches$("[\
-aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function yp(t){if(T(t)&&t.getBoundingClientRect$().width>2)
+s instanceof G&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(E(o(),200))}`),s}finally{n.observer.disconnect()}}var yp=4;function Ln(t){let e=R(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Op(t){return t.matches$("[\
+aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Sp(t){if(T(t)&&t.getBoundingClientRect$().width>2)
 return null;let e=S(t),n=[e,e&&S(e)].filter(a=>a?.querySelectorAll$("select").length===1),r=[t.nextElementSibling,...n].flatMap(a=>a??[]).filter(a=>!a.matches$(
-"html, body")).flatMap(a=>[a,...M(a).elements]).find(a=>vn(a)&&(T(a)||K(a))),s=t.nextElementSibling,i=!k(t)&&s&&T(s)&&s.matches$("[tabindex], :has([tabindex], i\
-nput)");return r??(i?s:null)}function kc(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function Tc(t){let e=nt(t);
-if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...D(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=kc(e)||t.closest$(
-"legend")?x(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?M(o).elements.filter(kc):[]}async function*Op(t,e,n){let o=new Set,
+"html, body")).flatMap(a=>[a,...M(a).elements]).find(a=>Ln(a)&&(T(a)||K(a))),s=t.nextElementSibling,i=!k(t)&&s&&T(s)&&s.matches$("[tabindex], :has([tabindex], i\
+nput)");return r??(i?s:null)}function Mc(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function vc(t){let e=nt(t);
+if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...D(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=Mc(e)||t.closest$(
+"legend")?x(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?M(o).elements.filter(Mc):[]}async function*Ep(t,e,n){let o=new Set,
 r=[],s=l=>t.choices().some(f=>f.label===l&&Gt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await re(t,f,o);if(!u)throw new G(Be(f,[...o].map(
 d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Gt(u.element)||(yield*Oe(t,u)),!await I(()=>s(u.label)||!t.choices().length,gt)))throw new G(`had its option ${JSON.
 stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Gt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Oe(t,l,
 r.includes(l.label)),await I(()=>!i(l),gt);let a=t.choices().flatMap(l=>Gt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
 throw new G(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
- now ${JSON.stringify(a)}`:null}}function Sp(t,e){let n=t.closest$("select")??(vn(t)?null:ot(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=yp(
+ now ${JSON.stringify(a)}`:null}}function kp(t,e){let n=t.closest$("select")??(Ln(t)?null:ot(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=Sp(
 n),u=e.map(d=>xo([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>Io(f,u)}}let o=nt(t);if(o instanceof HTMLInputElement&&
-o.list){let f=[...o.list.options],u=xo(f,e[0]);return u?{control:o,start:()=>En(o,u.value,"stays")}:{blocked:Be(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=x(
-t,f=>vn(f)||++r>xp),i=ot(t,f=>f.localName$!=="select"&&h(f)==="combobox")??ot(t,vn)??(s&&vn(s)?s:null);if(i)return{control:i,start:()=>Io(i,e)};let a=x(t,f=>h(f)===
-"listbox")??ot(t,f=>h(f)==="listbox"),c=a?[]:Tc(t);if(a||c.length>1){let f=a?R(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
-refused:"takes only one option"};let u=a?()=>ze(a).map(vo):()=>Tc(t).filter(d=>T(d)||K(d)).map(d=>({element:d,label:C(d),parts:[]}));return{control:a??t,start:()=>Op(
-{choices:u},e,f)}}let l=ot(t,wp);return l?{control:l,start:()=>Io(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function Mc(t,e,n){
-let o=Sp(t,e.values);if(!o)return wa(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(C(r)||!C(t))&&n(r),!k(r)&&!K(r)?{blocked:"\
-is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Xe(o.start()),{done:!1})}var Ep=200,kp=5,Tp=48;function se(t){let e=t.getBoundingClientRect$(),n=[$(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+o.list){let f=[...o.list.options],u=xo(f,e[0]);return u?{control:o,start:()=>kn(o,u.value,"stays")}:{blocked:Be(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=x(
+t,f=>Ln(f)||++r>yp),i=ot(t,f=>f.localName$!=="select"&&h(f)==="combobox")??ot(t,Ln)??(s&&Ln(s)?s:null);if(i)return{control:i,start:()=>Io(i,e)};let a=x(t,f=>h(f)===
+"listbox")??ot(t,f=>h(f)==="listbox"),c=a?[]:vc(t);if(a||c.length>1){let f=a?R(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
+refused:"takes only one option"};let u=a?()=>ze(a).map(vo):()=>vc(t).filter(d=>T(d)||K(d)).map(d=>({element:d,label:C(d),parts:[]}));return{control:a??t,start:()=>Ep(
+{choices:u},e,f)}}let l=ot(t,Op);return l?{control:l,start:()=>Io(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function Lc(t,e,n){
+let o=kp(t,e.values);if(!o)return Oa(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(C(r)||!C(t))&&n(r),!k(r)&&!K(r)?{blocked:"\
+is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Xe(o.start()),{done:!1})}var Tp=200,Mp=5,vp=48;function se(t){let e=t.getBoundingClientRect$(),n=[$(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
 t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=$(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
-c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function Mp(t,{
+c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function Lp(t,{
 x:e,y:n}){let o=t===document.documentElement,r=xt(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
-let i=o?H({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=Tp&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
+let i=o?H({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=vp&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
 se(f).y>1)),c=i&&$(i);if(c)return x(c.content,f=>f===c.root||Ot(f));let l=x(i,f=>f.matches$("html, body")||Ot(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
-l:s(r)?null:i}async function*vp(t,e,n){let[o,r]=[se(e),rn(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
-stringify(se(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<kp;p++){
+l:s(r)?null:i}async function*Cp(t,e,n){let[o,r]=[se(e),rn(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
+stringify(se(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Mp;p++){
 let[m,g]=[se(e),i()],b=p===0&&n.relative,[O,_]=b?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(O,_)<2||(yield{kind:"wheel",node:F(e),x:O/l,y:_/l},!await I(
-()=>i()!==g,Ep)))break;for(let Lt="",Qe=0;Qe<30&&Lt!==(Lt=i());Qe++)await z();let L=se(e);if(f||(l=Math.max(Math.hypot(L.x-m.x,L.y-m.y)/Math.hypot(O,_),.1)),f=!0,
+()=>i()!==g,Tp)))break;for(let Lt="",Qe=0;Qe<30&&Lt!==(Lt=i());Qe++)await z();let L=se(e);if(f||(l=Math.max(Math.hypot(L.x-m.x,L.y-m.y)/Math.hypot(O,_),.1)),f=!0,
 (!_||(_>0?L.y>=L.maxY:L.y<=0))&&(!O||(O>0?L.x>=L.maxX:L.x<=0)))break}if(c.abort(),f)return{scrolled:se(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:se(e),
 remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:se(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
-(n.relative?[r.x,r.y][m]:0));return{scrolled:rn(t,{x:u,y:d,relative:!1})}}function vc(t,e){return()=>{let n=Mp(t,e);return!n||n.matches$("html, body")?{done:rn(
-t,e)}:Ot(n)?{done:rn(n,e)}:(Xe(vp(t,n,e)),{done:null})}}var Lc={exists:()=>({done:null}),visible:t=>k(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Zt(t),partial:ac(t),parts:t.firstElementChild?je(Ve(
-t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>as(t)):as(t)}},value:is,state:(t,e)=>({done:cc(
-t,e)}),attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=bn(t);return n&&X(n)===e?{done:null}:{blocked:`was clicked, but is still\
- ${e?"not ticked":"ticked"}`}},corners(t){if(!k(t))return{blocked:"is not visible"};if(Rt(t,"nearest"))return Rt(t,"center"),gn;let e={x:innerWidth,y:innerHeight};
+(n.relative?[r.x,r.y][m]:0));return{scrolled:rn(t,{x:u,y:d,relative:!1})}}function Cc(t,e){return()=>{let n=Lp(t,e);return!n||n.matches$("html, body")?{done:rn(
+t,e)}:Ot(n)?{done:rn(n,e)}:(Xe(Cp(t,n,e)),{done:null})}}var Ic={exists:()=>({done:null}),visible:t=>k(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Zt(t),partial:lc(t),parts:t.firstElementChild?je(Ve(
+t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>cs(t)):cs(t)}},value:as,state:(t,e)=>({done:fc(
+t,e)}),attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=xn(t);return n&&X(n)===e?{done:null}:{blocked:`was clicked, but is still\
+ ${e?"not ticked":"ticked"}`}},corners(t){if(!k(t))return{blocked:"is not visible"};if(Rt(t,"nearest"))return Rt(t,"center"),bn;let e={x:innerWidth,y:innerHeight};
 return{done:Q(t).flatMap(n=>[n.left,n.right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&
-e.guard==="press"&&n(Ri(t)),o.kind==="check"?ya(t,e,o.checked,n):o.kind==="upload"?Oa(t,e,n):He(t,e)},prepareField:xc,focus(t,{forKeys:e,whereFocused:n},o){let r=n||
-t.matches$("html, body"),s=r?t:ba(t);o(s);let i=r?null:Bt(s);return!i&&e&&Dt(r?document.documentElement:s),i??{done:null}},setPicker:xa,selectOptions:Mc,setFiles:wo,
-scroll:vc,scrollTo(t){return Et(t)?()=>(Rt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(
-e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};function Cc({parts:t,starts:e},n){return at().map(({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?N()===r?[a]:[]:
+e.guard==="press"&&n(_i(t)),o.kind==="check"?Sa(t,e,o.checked,n):o.kind==="upload"?Ea(t,e,n):He(t,e)},prepareField:yc,focus(t,{forKeys:e,whereFocused:n},o){let r=n||
+t.matches$("html, body"),s=r?t:wa(t);o(s);let i=r?null:Bt(s);return!i&&e&&Dt(r?document.documentElement:s),i??{done:null}},setPicker:ya,selectOptions:Lc,setFiles:wo,
+scroll:Cc,scrollTo(t){return Et(t)?()=>(Rt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(
+e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};function Ac({parts:t,starts:e},n){return at().map(({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?N()===r?[a]:[]:
 e.includes(a)||n[a].some(c=>w(c.element,r))?[a]:[]);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>ae(o.owner,r.owner)?-1:1).map(({frame:o,
-owner:r,starts:s})=>({frame:o,starts:s,visible:k(r)}))}function Lp(t){let e=new DOMMatrix;for(let n=t;n;n=S(n)){let{display:o,rotate:r,scale:s,transform:i,zoom:a}=getComputedStyle(
+owner:r,starts:s})=>({frame:o,starts:s,visible:k(r)}))}function Ip(t){let e=new DOMMatrix;for(let n=t;n;n=S(n)){let{display:o,rotate:r,scale:s,transform:i,zoom:a}=getComputedStyle(
 n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&(/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(r))),s!=="none"&&(c=c.scale(
 ...s.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(i))),e=new DOMMatrix([c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(":modal, :popover-open"))
-break}return e}function Cp(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].map(parseFloat),
-l=Lp(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(p=>[0,t.offsetHeight].
+break}return e}function Ap(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].map(parseFloat),
+l=Ip(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(p=>[0,t.offsetHeight].
 map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.map(p=>p.y)),viewport:{
-x:innerWidth,y:innerHeight}}}function Ic({frame:t,points:e,reachable:n}){let o=Ns(t);if(!(o instanceof HTMLElement)||!k(o))return{blocked:"is in a frame that is\
- not visible"};let r=e.map(s=>Cp(o,s));for(let s of n?r:[]){let i=H(s);if(i===o)continue;return{blocked:!i||x(o,c=>c===i)?"is in a part of its frame that is out\
- of view":fn(i,o)}}return{done:r}}var Ip=30,Ac=.9;function Nc(t,e){function n(a){let c=At(a,It()),l=c&&kt(a,c);if(!l||!dt(l))return;let f=H({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
+x:innerWidth,y:innerHeight}}}function Nc({frame:t,points:e,reachable:n}){let o=Rs(t);if(!(o instanceof HTMLElement)||!k(o))return{blocked:"is in a frame that is\
+ not visible"};let r=e.map(s=>Ap(o,s));for(let s of n?r:[]){let i=H(s);if(i===o)continue;return{blocked:!i||x(o,c=>c===i)?"is in a part of its frame that is out\
+ of view":fn(i,o)}}return{done:r}}var Np=30,Rc=.9;function _c(t,e){function n(a){let c=At(a,It()),l=c&&kt(a,c);if(!l||!dt(l))return;let f=H({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
 2});return f&&(w(a,f)||w(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??H({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
-innerWidth*Ac&&a.clientHeight>=innerHeight*Ac,f=o&&w(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=x(r,a=>w(a,t)||s(
-a));return i!==null&&!w(i,t)&&n(e)===null}function hs(t,e){if(e.rank>=oe||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
-l.quality)<=n(e.rank)).slice(0,Ip),r=o.length>1?o.filter(l=>n(_t(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&Nc(e.element,l))?.element,i=s?r.filter(
-({element:l})=>l===s||!Nc(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>Z(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
-phrase:ht(f.element)}))}}var Ao=1050,gs=50,Rc={plain:2e3,rhythmic:50,foreign:250},Ap=300,Np=[50,150],Rp=20,_p=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
-bs=null,Ln=!1,Hp=ft();function _c(t){[Ln,bs]=[!0,Number(document.timeline.currentTime)],ct(document,"action"),Ie("action",t)}function Hc(){Ln&&([Ln,bs]=[!1,null],
-ct(document,"rest"),Ie("page"))}async function xs(){await new Promise(requestAnimationFrame),await ue(0)}function $p(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+innerWidth*Rc&&a.clientHeight>=innerHeight*Rc,f=o&&w(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=x(r,a=>w(a,t)||s(
+a));return i!==null&&!w(i,t)&&n(e)===null}function gs(t,e){if(e.rank>=oe||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
+l.quality)<=n(e.rank)).slice(0,Np),r=o.length>1?o.filter(l=>n(_t(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&_c(e.element,l))?.element,i=s?r.filter(
+({element:l})=>l===s||!_c(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>Z(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
+phrase:ht(f.element)}))}}var Ao=1050,bs=50,Hc={plain:2e3,rhythmic:50,foreign:250},Rp=300,_p=[50,150],Hp=20,$p=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+xs=null,Cn=!1,Pp=ft();function $c(t){[Cn,xs]=[!0,Number(document.timeline.currentTime)],ct(document,"action"),Ie("action",t)}function Pc(){Cn&&([Cn,xs]=[!1,null],
+ct(document,"rest"),Ie("page"))}async function ws(){await new Promise(requestAnimationFrame),await ue(0)}function Wp(t){return[document,...t].flatMap(e=>e.getAnimations$()).
 flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
-n??1/0)>=(bs??0)-Rp&&s&&!Ae(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!_p.test(l)))?
-[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Pp(){if(Hp("input[type=file], meta[http-equiv=refresh i]").length)return!0;try{return(await indexedDB.
-databases()).length>0}catch{return!1}}async function $c({quietMs:t,isBlind:e,follows:n},o){if(!Jt())return!0;let[r,s]=[performance.now(),n&&!e&&Pp()],[i,a,c]=[r,
-!1,r+Ao];for(Ln=!0,Ie("action",o);Ln;){let l=performance.now();a&&window===top?(await Promise.race([xs(),ue(Ao)]),c=Math.min(c+Math.max(performance.now()-l-gs,0),
+n??1/0)>=(xs??0)-Hp&&s&&!Ae(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!$p.test(l)))?
+[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Dp(){if(Pp("input[type=file], meta[http-equiv=refresh i]").length)return!0;try{return(await indexedDB.
+databases()).length>0}catch{return!1}}async function Wc({quietMs:t,isBlind:e,follows:n},o){if(!Jt())return!0;let[r,s]=[performance.now(),n&&!e&&Dp()],[i,a,c]=[r,
+!1,r+Ao];for(Cn=!0,Ie("action",o);Cn;){let l=performance.now();a&&window===top?(await Promise.race([ws(),ue(Ao)]),c=Math.min(c+Math.max(performance.now()-l-bs,0),
 r+3*Ao)):await(n?St():ue(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),ue(Ao)]),e||=await s;let f=ct(document,"timers"),u=performance.
-now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?$p(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let g=m.filter(L=>u+Math.
-max(L,0)<=c);if(g.length){Ie("action"),await ue(Math.min(g.reduce((L,Lt)=>Math.max(L,Lt)),gs)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&u-un()<Ap)
-return!1;let b=Math.max(t,e?Np[+(un()>r)]:0),O=u-Math.max(un(),r);if(un()<l&&O>=b)return!0;Ie("unknown");let _=f?.hasRhythm?Rc.rhythmic+t:Rc[n?"plain":"foreign"];
-if(u-i>_)return Er(),f?.hasRhythm??!1;(O<b||!n)&&await ue(Math.min(Math.max(b-O,10),gs))}return!1}var Pc=5,Wp={blocked:"became ready too late",retry:"now"},Vt=null,Wc=null;function Dc(){$e(null),_e().length=0}function Bc({query:t,operation:e,request:n,records:o,
-mayAct:r,onlyUnbeatable:s,report:i,names:a,mustBeAlone:c}){let l=xn(t.parts);if(l)return{kind:"invalid",problem:l};let[f]=t.parts;if(f.kind==="node"&&!Y(f.node))
+now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?Wp(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let g=m.filter(L=>u+Math.
+max(L,0)<=c);if(g.length){Ie("action"),await ue(Math.min(g.reduce((L,Lt)=>Math.max(L,Lt)),bs)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&u-un()<Rp)
+return!1;let b=Math.max(t,e?_p[+(un()>r)]:0),O=u-Math.max(un(),r);if(un()<l&&O>=b)return!0;Ie("unknown");let _=f?.hasRhythm?Hc.rhythmic+t:Hc[n?"plain":"foreign"];
+if(u-i>_)return Er(),f?.hasRhythm??!1;(O<b||!n)&&await ue(Math.min(Math.max(b-O,10),bs))}return!1}var Dc=5,Bp={blocked:"became ready too late",retry:"now"},Vt=null,Bc=null;function Fc(){$e(null),_e().length=0}function Gc({query:t,operation:e,request:n,records:o,
+mayAct:r,onlyUnbeatable:s,report:i,names:a,mustBeAlone:c}){let l=wn(t.parts);if(l)return{kind:"invalid",problem:l};let[f]=t.parts;if(f.kind==="node"&&!Y(f.node))
 return{kind:"stale"};let u=new U(document),{matches$:d}=rt(t,u),p=d.length===1&&!s?{element:d[0].element,rank:0}:Ht(d);if(!p||s&&p.rank>0)return Ne(u.roots),{kind:"\
-missing"};let m=c&&d.length>1?Xa(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,Pc).map(Ee=>ht(Ee.element))};let g=o&&d.length>1?hs(
-d,p):null;if(g&&g.rivals.length>1)return{kind:"ambiguous",rivals:g.rivals};let{element:b}=g??p,O=b;o&&Dc();let _=be(O);o&&xe(u.roots);let L=Lc[e](O,n,Ee=>{Ee!==
-O&&(_=be(O=Ee))}),Lt=typeof L=="function"?r:"done"in L,Qe=a&&Lt?Dp({query:t,matches$:d,page:u},b,o?O:null):null,Cs=typeof L!="function"?L:r?L():Wp;return"done"in
-Cs?o&&(Vt={element:O,query:t,matched:d.length},i&&Fp(i)):(o&&vr(!1),Ne(u.roots)),Fc(Cs,Ee=>({kind:"found",outcome:Ee,element:_,matched:d.length,placeInSnapshot:oc(
-O),naming:Qe}))}function Dp(t,e,n){let o=Ka(t,e,n!==null);return n?{selector:o?null:ye(e,t.page),traits:ts(n,t.page.elements)}:o?{selector:null,traits:null}:null}
-function Fc(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&Nt({kind:"answer",answer:n}),De(t.changed),n}function Gc({
-query:t,withNearest:e}){let n=xn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],rivals:[],nearest:[],children:[]};let o=new U(document),
+missing"};let m=c&&d.length>1?za(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,Dc).map(Ee=>ht(Ee.element))};let g=o&&d.length>1?gs(
+d,p):null;if(g&&g.rivals.length>1)return{kind:"ambiguous",rivals:g.rivals};let{element:b}=g??p,O=b;o&&Fc();let _=be(O);o&&xe(u.roots);let L=Ic[e](O,n,Ee=>{Ee!==
+O&&(_=be(O=Ee))}),Lt=typeof L=="function"?r:"done"in L,Qe=a&&Lt?Fp({query:t,matches$:d,page:u},b,o?O:null):null,Is=typeof L!="function"?L:r?L():Bp;return"done"in
+Is?o&&(Vt={element:O,query:t,matched:d.length},i&&Vp(i)):(o&&Lr(!1),Ne(u.roots)),Vc(Is,Ee=>({kind:"found",outcome:Ee,element:_,matched:d.length,placeInSnapshot:sc(
+O),naming:Qe}))}function Fp(t,e,n){let o=Ya(t,e,n!==null);return n?{selector:o?null:ye(e,t.page),traits:es(n,t.page.elements)}:o?{selector:null,traits:null}:null}
+function Vc(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&Nt({kind:"answer",answer:n}),De(t.changed),n}function jc({
+query:t,withNearest:e}){let n=wn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],rivals:[],nearest:[],children:[]};let o=new U(document),
 {matches$:r,before:s}=rt(t,o),i=t.strict?r.map(c=>c.element).filter(k):[];Ne(o.roots);let a=Ht(r);return{invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?
-hs(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>T(c)||K(c)).length:0,examples:i.slice(0,Pc).map(ht),nearest:e?_i(t.parts,
-o.elements):[],children:Cc(t,s)}}function Vc({point:t}){let e=t&&H(t);return t&&Wr(t),Dc(),xe(J()),Vt=e&&{element:e,query:null,matched:0},e&&be(e)}function jc({
-anywhere:t}){xe(J());let e=Vt&&(x(Vt.element,ce)??Vt.element);Dt(e&&!t?e:document.documentElement,!0)}function Uc(t,e){xe([]),Vt={element:e,query:null,matched:1};
-let n=wo(e,t,()=>{});return Fc(typeof n=="function"?n():n,o=>o)}function Bp({query:t,matched:e}){let n=t?rt(t,new U(document)).matches$:[];return n.length===e?Ht(
-n)?.element:void 0}function ws({goOn:t}){let e=Nr(),n=Vt?.element,o=Vt&&!n?.isConnected?Bp(Vt):void 0,r=o??n,s=!!(n&&W(n))||!!(r&&W(r)),i=r&&_e()[0]===r?_e():[],
-a=i.length>1?i.map(j).join(""):r?j(r):null;t||Hc();let c=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...vr(t),
+gs(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>T(c)||K(c)).length:0,examples:i.slice(0,Dc).map(ht),nearest:e?Hi(t.parts,
+o.elements):[],children:Ac(t,s)}}function Uc({point:t}){let e=t&&H(t);return t&&Dr(t),Fc(),xe(J()),Vt=e&&{element:e,query:null,matched:0},e&&be(e)}function Xc({
+anywhere:t}){xe(J());let e=Vt&&(x(Vt.element,ce)??Vt.element);Dt(e&&!t?e:document.documentElement,!0)}function Kc(t,e){xe([]),Vt={element:e,query:null,matched:1};
+let n=wo(e,t,()=>{});return Vc(typeof n=="function"?n():n,o=>o)}function Gp({query:t,matched:e}){let n=t?rt(t,new U(document)).matches$:[];return n.length===e?Ht(
+n)?.element:void 0}function ys({goOn:t}){let e=Rr(),n=Vt?.element,o=Vt&&!n?.isConnected?Gp(Vt):void 0,r=o??n,s=!!(n&&W(n))||!!(r&&W(r)),i=r&&_e()[0]===r?_e():[],
+a=i.length>1?i.map(j).join(""):r?j(r):null;t||Pc();let c=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...Lr(t),
 guard:e&&{...e,lost:c},value:s||a===null?null:E(a,1e3),remark:a===null?null:ee(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}
-function ys(t){return Wc??=ws(t)}function Fp({after:t,goOn:e}){Wc=null,ra(t,()=>{et(),Nt({kind:"report",report:ys({goOn:e})})})}var Gp=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
-uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function Xc(t){return`${t}$`}function Kc(){
-for(let t of Gp){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Xc(
-t),n)}Object.defineProperty(Object.prototype,Xc(t),{configurable:!0,get(){return this[t]}})}}var zc=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],Vp="#ff00ff";async function Yc({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
+function Os(t){return Bc??=ys(t)}function Vp({after:t,goOn:e}){Bc=null,ia(t,()=>{et(),Nt({kind:"report",report:Os({goOn:e})})})}var jp=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function zc(t){return`${t}$`}function Yc(){
+for(let t of jp){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,zc(
+t),n)}Object.defineProperty(Object.prototype,zc(t),{configurable:!0,get(){return this[t]}})}}var qc=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],Up="#ff00ff";async function Jc({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
 createElementNS("http://www.w3.org/1999/xhtml","canvas"),a=i instanceof HTMLCanvasElement?Object.assign(i,{width:s.width,height:s.height}).getContext("2d"):null;
-if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=Vp;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
+if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=Up;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
 floor(l*s.height+.01)];a.fillRect(d,p,Math.ceil(f*s.width-.01)-d,Math.ceil(u*s.height-.01)-p)}return a.font="bold 11px sans-serif",a.textBaseline="middle",o.forEach(
 ({label:c,box:l},f)=>{let[u,d,p,m]=l.map((_,L)=>Math.round(_*(L%2?s.height:s.width))),g=a.measureText(c).width+4,[b,O]=[Math.max(0,Math.min(u,s.width-g)),d>=11?
-d-14+3:m];a.strokeStyle=a.fillStyle=zc[f%zc.length],a.strokeRect(u+.5,d+.5,p-u,m-d),a.fillRect(b,O,g,12),a.fillStyle="white",a.fillText(c,b+2,O+14/2-1)}),a.canvas.
-toDataURL(e,n/100).split(",")[1]}var jp=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function Se(t){return jp.get(h(t))??""}function jt(t){return/^t[dh]$/.test(Se(t))}var Up=20,Xp=A(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<Os(i);c++)
-n[s++]=r+i.rowSpan}}),e});function No(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Xp(e).get(t))??0}function Os(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,Up):+(t!==null)}var Kp=80,zp=.87,Yp=.8,qp=120,Jp=.25,Qp=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Zp=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
-qc="pre, table, blockquote, h1";function tm(t){let e=[],n=null,o=0;return P(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
+d-14+3:m];a.strokeStyle=a.fillStyle=qc[f%qc.length],a.strokeRect(u+.5,d+.5,p-u,m-d),a.fillRect(b,O,g,12),a.fillStyle="white",a.fillText(c,b+2,O+14/2-1)}),a.canvas.
+toDataURL(e,n/100).split(",")[1]}var Xp=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function Se(t){return Xp.get(h(t))??""}function jt(t){return/^t[dh]$/.test(Se(t))}var Kp=20,zp=A(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<Ss(i);c++)
+n[s++]=r+i.rowSpan}}),e});function No(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&zp(e).get(t))??0}function Ss(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,Kp):+(t!==null)}var Yp=80,qp=.87,Jp=.8,Qp=120,Zp=.25,tm=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,em=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+Qc="pre, table, blockquote, h1";function nm(t){let e=[],n=null,o=0;return P(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
 Tt(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
-(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Jc(t){let e=tm(t),n=e.filter(d=>d.own>=Kp&&!d.
+(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Zc(t){let e=nm(t),n=e.filter(d=>d.own>=Yp&&!d.
 sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[s,i]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
 groupBy(i,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
 max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:g,largestFont:b}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
-linked+m,story:d.story+g}),d.largestFont=Math.max(d.largestFont,b));let f=Jp*o(i);function u({sight:d,all:p,linked:m,story:g,largestFont:b}){let{element:O,box:_,
-style:L}=d;if(!p||g>f||O.closest$(qc)||O.querySelector$(qc))return!1;let Lt=`${O.getAttribute$("class")} ${O.getAttribute$("id")}`;return O.matches$("figcaption")||
-Qp.test(h(O))||!O.matches$("p, h2, h3, h4, section")&&Zp.test(Lt.toLowerCase())?!0:g?!1:_.width>0&&(_.right<=c||_.left>=l)||L.position==="fixed"?!0:O.querySelector$(
-"img")||O.closest$("li, h2, h3, h4")?!1:b<zp*s||m>Yp*p||p<qp&&O.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}function Cn(t){let[e,n]=[!1,t.querySelector$("caption, th, [role=columnheader], iframe")!==null];return P(t,"seen",{text(o,{sight:r}){pe(r)?e||=/\S/.test(o):n||=
+linked+m,story:d.story+g}),d.largestFont=Math.max(d.largestFont,b));let f=Zp*o(i);function u({sight:d,all:p,linked:m,story:g,largestFont:b}){let{element:O,box:_,
+style:L}=d;if(!p||g>f||O.closest$(Qc)||O.querySelector$(Qc))return!1;let Lt=`${O.getAttribute$("class")} ${O.getAttribute$("id")}`;return O.matches$("figcaption")||
+tm.test(h(O))||!O.matches$("p, h2, h3, h4, section")&&em.test(Lt.toLowerCase())?!0:g?!1:_.width>0&&(_.right<=c||_.left>=l)||L.position==="fixed"?!0:O.querySelector$(
+"img")||O.closest$("li, h2, h3, h4")?!1:b<qp*s||m>Jp*p||p<Qp&&O.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}function In(t){let[e,n]=[!1,t.querySelector$("caption, th, [role=columnheader], iframe")!==null];return P(t,"seen",{text(o,{sight:r}){pe(r)?e||=/\S/.test(o):n||=
 /[^\d\s+-]/.test(o)},isDone:()=>n}),e&&!n}function Ro(t,e,n=new Map){let o=[];return P(t,"seen",{text(){},element({element:r}){return n.get(r)?.forEach(s=>o.push(...s)),Se(r)==="tr"&&o.push([]),jt(r)?(o.
-at(-1)?.push(e(r)),!1):!n.has(r)}}),o}var Zc=1500,em=400,nm=["aria-rowindex","aria-posinset","data-index","data-item-index"],Ss=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Qc(t){let e=t===
-document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function om(t,e,n,o){let r=new Map,[s,i]=[yn(t),-1/0],a=u=>u-
-Qc(e).top+e.scrollTop,c=()=>yn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
-await ve(()=>{s=yn(t);let[p,m]=[Qc(e),t.getBoundingClientRect$()],g=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
-i+1||Ss(e));return d===(d=c())&&g&&!t.querySelector$("[aria-busy=true]")},Zc)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:b})=>b===u.element&&b.
-textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:b,box:O}of s){let[_,L]=[nm.map(Lt=>b.getAttribute$(Lt)).find(Boolean),a(O.top)];(_||L>p+O.
-height/2)&&r.set(_??`#${r.size}`,n(b)),[f,i]=[{element:b,text:b.textContent,offset:L},Math.max(i,L+O.height)]}let m=e.scrollHeight;Ss(e)&&await ve(()=>e.scrollHeight>
-m,em);let g=Ss(e)||!s.length;if(g||performance.now()>o)return{rows:[...r.values()],isWhole:g&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
-0)-e.clientHeight/4))}}async function rm(t,e){let n=xt(t===document.body?document.documentElement:t);return await on([n],async()=>{for(let o=0;n.scrollHeight>o&&
-performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await ve(()=>n.scrollHeight>o,Zc)}),et(),performance.now()<e?[]:["the start of a li\
+at(-1)?.push(e(r)),!1):!n.has(r)}}),o}var el=1500,om=400,rm=["aria-rowindex","aria-posinset","data-index","data-item-index"],Es=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function tl(t){let e=t===
+document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function sm(t,e,n,o){let r=new Map,[s,i]=[On(t),-1/0],a=u=>u-
+tl(e).top+e.scrollTop,c=()=>On(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
+await ve(()=>{s=On(t);let[p,m]=[tl(e),t.getBoundingClientRect$()],g=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
+i+1||Es(e));return d===(d=c())&&g&&!t.querySelector$("[aria-busy=true]")},el)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:b})=>b===u.element&&b.
+textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:b,box:O}of s){let[_,L]=[rm.map(Lt=>b.getAttribute$(Lt)).find(Boolean),a(O.top)];(_||L>p+O.
+height/2)&&r.set(_??`#${r.size}`,n(b)),[f,i]=[{element:b,text:b.textContent,offset:L},Math.max(i,L+O.height)]}let m=e.scrollHeight;Es(e)&&await ve(()=>e.scrollHeight>
+m,om);let g=Es(e)||!s.length;if(g||performance.now()>o)return{rows:[...r.values()],isWhole:g&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
+0)-e.clientHeight/4))}}async function im(t,e){let n=xt(t===document.body?document.documentElement:t);return await on([n],async()=>{for(let o=0;n.scrollHeight>o&&
+performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await ve(()=>n.scrollHeight>o,el)}),et(),performance.now()<e?[]:["the start of a li\
 st that goes on growing"]}async function qe(t,e,n,o,r=()=>!0){Jt()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=Ve(t).filter(r),c=e!==null&&!a.length?
-await rm(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:g}=await on([u],()=>om(f,u,n,s));i.set(f,m),l.notice=g?
-"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Ue(d,s):null;p!==null&&(Dn.set(f,p),l.notice=""),et()}try{return{result:await o(i),partial:[...c,
-...je(a).filter(Boolean)]}}finally{Dn.clear()}}var sm=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
-eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),im=new Set(["input","select","te\
-xtarea","video","audio","object"]),am=/^(table|thead|tbody|tfoot|tr)$/;function el({element:t,style:e}){return im.has(t.localName$)||t.hasAttribute$("aria-hidde\
+await im(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:g}=await on([u],()=>sm(f,u,n,s));i.set(f,m),l.notice=g?
+"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Ue(d,s):null;p!==null&&(Bn.set(f,p),l.notice=""),et()}try{return{result:await o(i),partial:[...c,
+...je(a).filter(Boolean)]}}finally{Bn.clear()}}var am=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),cm=new Set(["input","select","te\
+xtarea","video","audio","object"]),lm=/^(table|thead|tbody|tfoot|tr)$/;function ol({element:t,style:e}){return cm.has(t.localName$)||t.hasAttribute$("aria-hidde\
 n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function _o(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
-"',"&quot;")}function tl(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
+"',"&quot;")}function nl(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
 pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",Yt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${_o(s)}"`:"").join("")}function cm(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
-test(t.localName$)?t.closest$("table"):null;return e!==null&&lm(e)}var lm=A(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
-null),In="\0";function nl(t,e){let n=dt(e)&&at().find(o=>o.owner===t)?.frame;return n?In+n+In:""}function Ut(t,e=null){let n=new ge,o=0;return P(t,"seen",{text(r,{
-sight:s}){let i=r.replaceAll(In,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!pe(s)?n.flow(a):n.append(a)},element({
-element:r,sight:s}){if(el(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&jt(r),l=Jn(r,a?"block":i)||(i.
+test(n)&&e.push(["href",Yt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${_o(s)}"`:"").join("")}function fm(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&um(e)}var um=A(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+null),An="\0";function rl(t,e){let n=dt(e)&&at().find(o=>o.owner===t)?.frame;return n?An+n+An:""}function Ut(t,e=null){let n=new ge,o=0;return P(t,"seen",{text(r,{
+sight:s}){let i=r.replaceAll(An,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!pe(s)?n.flow(a):n.append(a)},element({
+element:r,sight:s}){if(ol(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&jt(r),l=Qn(r,a?"block":i)||(i.
 startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&s.inPre?n.append(`
-`):n.separate(f),a&&e&&n.append(nl(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
-`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}var ol=t=>`<pre><code>${_o(t)}</code></\
-pre>`;function fm(t){let e=Cn(t)?Ut(t):"";return/^[ \t]|\n/.test(e)?ol(e):void 0}function um(t,e){let{element:n,display:o}=t,[r,s]=[n.localName$,Tt(o)];if(e.includes(
-"pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?Se(n):"")||(sm.has(r)&&!cm(n)?r:s?"div":"");return am.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.
-test(a)?a:"":a==="ol"&&n.firstElementChild&&Ze(n.firstElementChild,"::before")?"ul":t.editor?.content===n||s&&a==="div"&&pe(t)?"pre":a}function dm(t,e,n,o){let r=[],
+`):n.separate(f),a&&e&&n.append(rl(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
+`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}var sl=t=>`<pre><code>${_o(t)}</code></\
+pre>`;function dm(t){let e=In(t)?Ut(t):"";return/^[ \t]|\n/.test(e)?sl(e):void 0}function pm(t,e){let{element:n,display:o}=t,[r,s]=[n.localName$,Tt(o)];if(e.includes(
+"pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?Se(n):"")||(am.has(r)&&!fm(n)?r:s?"div":"");return lm.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.
+test(a)?a:"":a==="ol"&&n.firstElementChild&&Ze(n.firstElementChild,"::before")?"ul":t.editor?.content===n||s&&a==="div"&&pe(t)?"pre":a}function mm(t,e,n,o){let r=[],
 s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
 `))},c=()=>a(i?"":`
-`);return P(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=_o(l.replaceAll(In,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
+`);return P(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=_o(l.replaceAll(An,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
-`,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(el(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let b=nl(l,f);
-r.push(e>0?`<div>${b}</div>`:`<br>${b}<br>`)}if(l instanceof HTMLImageElement&&dt(f)&&r.push(l.src.startsWith("data:")?_o(l.alt):`<img${tl(l)}>`),["iframe","fra\
+`,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(ol(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let b=rl(l,f);
+r.push(e>0?`<div>${b}</div>`:`<br>${b}<br>`)}if(l instanceof HTMLImageElement&&dt(f)&&r.push(l.src.startsWith("data:")?_o(l.alt):`<img${nl(l)}>`),["iframe","fra\
 me","img"].includes(u))return!1;if(s.includes("pre"))return u==="br"&&a(`
-`),!Tt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?um(f,s):"";if(d==="table"&&!n.size&&Cn(l)){let b=Ro(l,Ut).map(O=>O.join("	"));return r.push(
-ol(b.join(`
-`))),!1}let p=Tt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||d==="th")&&r.push("<td></td>".repeat(No(l))),r.push(p,d&&`<${d}${tl(
+`),!Tt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?pm(f,s):"";if(d==="table"&&!n.size&&In(l)){let b=Ro(l,Ut).map(O=>O.join("	"));return r.push(
+sl(b.join(`
+`))),!1}let p=Tt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||d==="th")&&r.push("<td></td>".repeat(No(l))),r.push(p,d&&`<${d}${nl(
 l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},g=n.get(l)?.join("")??
-(d==="td"?fm(l):void 0);return g===void 0?m:(r.push(g),m(),!1)}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g," $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,
-"</$1> ")}async function rl(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?Ut(f,u):dm(f,e,u,o?Jc(f):new Set),{result:s,partial:i}=await qe(
-t,n,f=>r(f),f=>Le(()=>r(t,f))),a=s.split(In),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,title:document.title,partial:i}}function sl({nodes:t}){return t.map(Y).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??x(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
+(d==="td"?dm(l):void 0);return g===void 0?m:(r.push(g),m(),!1)}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g," $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,
+"</$1> ")}async function il(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?Ut(f,u):mm(f,e,u,o?Zc(f):new Set),{result:s,partial:i}=await qe(
+t,n,f=>r(f),f=>Le(()=>r(t,f))),a=s.split(An),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,title:document.title,partial:i}}function al({nodes:t}){return t.map(Y).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??x(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
 return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:F(o),name:C(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:Yt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var al=160,il=200,cl=40,pm=100,mm=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),hm=":not(a), [aria-expanded],\
- [aria-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",gm="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",
-bm=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,ll=/\d[a-z]+\d|^[:\u00ab_]r/i,xm=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,
-wm='[data-active=true], [data-active=""], [data-selected=true], [data-selected=""], [data-state=active]',ym="a[href], button, input, select, textarea, [aria-lab\
-el], [aria-checked], [role]:not([role=img], [role=none])",Om=q(N);function fl(t){let e=!t.firstElementChild&&t.matches$(gm)&&!Pt(t,!0)?y(t.textContent):"";return e?
-{node:F(t),role:"link",name:E(e,al),tag:"a",states:dl(t,"link")}:null}function Ho(t,e,n,o=Z(t)){let r=E(o,al),s={node:F(t),role:e,name:r,tag:t.localName$,states:dl(
-t,e)};if(t instanceof HTMLInputElement&&(s.type=t.type,mm.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=E([...t.selectedOptions].
-map(c=>c.label).join(", "),il);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(
-0,n?1/0:pm).map(c=>E(c.label,60)),s.optionCount=a.length}else if(X(t)===null&&$(t)?.input!==t){let a=R(t,"aria-valuetext"),c=(e==="slider"?a:null)??j(t)??a??R(t,
-"aria-valuenow"),l=y(lt(t));W(t)&&c?s.states.push("filled"):c?s.value=n?c:E(c,il):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hi\
-nt ${JSON.stringify(E(l,60))}`)}let i=r||e==="clickable"&&pt(t)?"":Sm(t);return i&&s.states.push(`unnamed(${JSON.stringify(E(i,cl))})`),s}function Sm(t){let e=t.querySelector$(
+url:Yt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var ll=160,cl=200,fl=40,hm=100,gm=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),bm=":not(a), [aria-expanded],\
+ [aria-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",xm="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",
+wm=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,ul=/\d[a-z]+\d|^[:\u00ab_]r/i,ym=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,
+Om='[data-active=true], [data-active=""], [data-selected=true], [data-selected=""], [data-state=active]',Sm="a[href], button, input, select, textarea, [aria-lab\
+el], [aria-checked], [role]:not([role=img], [role=none])",Em=q(N);function dl(t){let e=!t.firstElementChild&&t.matches$(xm)&&!Pt(t,!0)?y(t.textContent):"";return e?
+{node:F(t),role:"link",name:E(e,ll),tag:"a",states:ml(t,"link")}:null}function Ho(t,e,n,o=Z(t)){let r=E(o,ll),s={node:F(t),role:e,name:r,tag:t.localName$,states:ml(
+t,e)};if(t instanceof HTMLInputElement&&(s.type=t.type,gm.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=E([...t.selectedOptions].
+map(c=>c.label).join(", "),cl);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(
+0,n?1/0:hm).map(c=>E(c.label,60)),s.optionCount=a.length}else if(X(t)===null&&$(t)?.input!==t){let a=R(t,"aria-valuetext"),c=(e==="slider"?a:null)??j(t)??a??R(t,
+"aria-valuenow"),l=y(lt(t));W(t)&&c?s.states.push("filled"):c?s.value=n?c:E(c,cl):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hi\
+nt ${JSON.stringify(E(l,60))}`)}let i=r||e==="clickable"&&pt(t)?"":km(t);return i&&s.states.push(`unnamed(${JSON.stringify(E(i,fl))})`),s}function km(t){let e=t.querySelector$(
 "use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [contenteditable]")?[]:[
-e,t];return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-testid","name"].map(r=>e?.getAttribute$(r)),...n.map(ul)].
-find(r=>r&&/\p{L}{2}/u.test(r)&&!ll.test(r))??""}function $o(t){let e=t.firstElementChild&&!/\S/.test(t.textContent)?t.querySelector$("svg, i"):null;if(!e||t.querySelector$(
-ym)||!T(e))return"";let n=[e.querySelector$("use")?.getAttribute$("href"),e.getAttribute$("data-icon")];return E(n.find(Boolean)??(e.getAttribute$("data-testid")||
-ul(e)),cl)}function ul(t){let e=[...t?.classList??[]].filter(n=>!bm.test(n)&&!ll.test(n));return e.findLast(n=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(n))??e.slice(-2).
-join(" ")}function dl(t,e){let n=[],o=X(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),
-t.matches$(hm)&&n.push(...km(t,o)),!n.length&&Em(t)&&n.push("active"),tt(t)&&n.push("disabled"),t===Om()&&n.push("focused"),n}function Em(t){let e=t.getAttribute$(
-"class");return e!==null&&xm.test(e)||t.matches$(wm)}function km(t,e){let n=[],o=R(t,"aria-expanded");return o==="true"||t.matches$("details[open] > summary")?n.
+e,t];return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-testid","name"].map(r=>e?.getAttribute$(r)),...n.map(pl)].
+find(r=>r&&/\p{L}{2}/u.test(r)&&!ul.test(r))??""}function $o(t){let e=t.firstElementChild&&!/\S/.test(t.textContent)?t.querySelector$("svg, i"):null;if(!e||t.querySelector$(
+Sm)||!T(e))return"";let n=[e.querySelector$("use")?.getAttribute$("href"),e.getAttribute$("data-icon")];return E(n.find(Boolean)??(e.getAttribute$("data-testid")||
+pl(e)),fl)}function pl(t){let e=[...t?.classList??[]].filter(n=>!wm.test(n)&&!ul.test(n));return e.findLast(n=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(n))??e.slice(-2).
+join(" ")}function ml(t,e){let n=[],o=X(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),
+t.matches$(bm)&&n.push(...Mm(t,o)),!n.length&&Tm(t)&&n.push("active"),tt(t)&&n.push("disabled"),t===Em()&&n.push("focused"),n}function Tm(t){let e=t.getAttribute$(
+"class");return e!==null&&ym.test(e)||t.matches$(Om)}function Mm(t,e){let n=[],o=R(t,"aria-expanded");return o==="true"||t.matches$("details[open] > summary")?n.
 push("expanded"):o==="false"||t.matches$("details > summary")?n.push("collapsed"):t.matches$("[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push(
 "popup"),R(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not([aria-current=false], [aria-current=""])')&&n.push("current"),(R(t,"ar\
 ia-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select[multiple], input[multiple]")&&n.push("multiple"),t.matches$(":required\
 , [aria-required=true]")&&n.push("required"),t.matches$("input[readonly], textarea[readonly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-inva\
-lid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&j(t))&&n.push("invalid"),n}function Es(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>
-n.left&&o<n.right&&r>n.top&&r<n.bottom&&!da(t)}function pl(t){return Qt(t)&&!(document.body&&Qt(document.body))}var ks=120;function ml(t,e){let n=t.elements.filter(s=>Qr(s)&&(k(s)||ut(s).length)),o=new Ts(t);return{elements:n.slice(0,e).map(s=>{let{node:i,tag:a,type:c,role:l,
-name:f,value:u,states:d}=Ho(s,v(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"?E(pt(s),ks):"");return{element:{node:i,tag:a,type:c??"",role:l,name:p,visible:!0,
-context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var Ts=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
-selected=new Map;let{text:n,pieces:o}=So(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*ks+4&&!this.texts.has(s.element);s=s.host??
+lid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&j(t))&&n.push("invalid"),n}function ks(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>
+n.left&&o<n.right&&r>n.top&&r<n.bottom&&!ma(t)}function hl(t){return Qt(t)&&!(document.body&&Qt(document.body))}var Ts=120;function gl(t,e){let n=t.elements.filter(s=>Zr(s)&&(k(s)||ut(s).length)),o=new Ms(t);return{elements:n.slice(0,e).map(s=>{let{node:i,tag:a,type:c,role:l,
+name:f,value:u,states:d}=Ho(s,v(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"?E(pt(s),Ts):"");return{element:{node:i,tag:a,type:c??"",role:l,name:p,visible:!0,
+context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var Ms=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
+selected=new Map;let{text:n,pieces:o}=So(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*Ts+4&&!this.texts.has(s.element);s=s.host??
 s.parent)s.host||this.texts.set(s.element,n.slice(s.start,s.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
-input","select"].find(i=>ne(i,e))??n,r=v(h(e)),s=(r?[C(e),lt(e)]:[this.texts.get(e)??""]).map(y).filter(i=>i&&i.length<=ks&&i===y(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
+input","select"].find(i=>ne(i,e))??n,r=v(h(e)),s=(r?[C(e),lt(e)]:[this.texts.get(e)??""]).map(y).filter(i=>i&&i.length<=Ts&&i===y(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
 for(let i of s.filter(a=>!a.includes(">>"))){let a=this.tagged(e,o,i);if(a)return a}return(r&&s.length?this.byRole(e,s[0]):null)??this.byAttribute(e)??this.tagged(
 e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),s=r.get(e);if(!s)return null;let[,i]=r.values(),a=o&&s.place===1&&s.rank===0&&(!i||i.rank>=oe);return`{${n}${a?"":
 `:${s.place}`}}${o}`}byRole(e,n){let o=h(e),r=`role=${o}[name=${JSON.stringify(n)}]`,s=this.selectedBy(r,()=>rt({parts:[{kind:"role",role:o,name:n,exact:!0,states:[]}],
@@ -898,31 +898,31 @@ starts:[0],strict:!1},this.page).matches$.map(i=>i.element));return s.includes(e
 id","name","href"]){let o=e.getAttribute$(n);if(!o||!/^[^\p{C}\\"]{1,100}$/u.test(o))continue;let r=n==="id"&&/^[a-z_][\w-]*$/i.test(o)?`#${o}`:`${CSS.escape(e.localName$)}\
 [${n}="${o}"]`,s=this.selectedBy(r,()=>this.page.select(r));if(s.length===1&&s[0]===e)return _t({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
 let o=this.selected.get(e)??n();return this.selected.set(e,o),o}ranking(e,n){let o=this.byTag.get(e)??this.indexTag(e),r=o.rankings.get(n);if(!r){let s=n?this.exactMatches(
-o,n):o.all.map(a=>({element:a,quality:0})),i=Kr(s,this.page).map(a=>({element:a.element,rank:_t(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(i.map(({element:a,rank:c},l)=>[
+o,n):o.all.map(a=>({element:a,quality:0})),i=zr(s,this.page).map(a=>({element:a.element,rank:_t(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(i.map(({element:a,rank:c},l)=>[
 a,{place:l+1,rank:c}])),o.rankings.set(n,r)}return r}exactMatches({named:e,worded:n},o){let r=new Map(e.get(o)?.map(i=>[i,0])),s=n.get(o.replace(/\s/g,""))??[];
 return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&w(i,s[a+1]))return;let c=this.texts.get(i)??"",l={element:i,parent:null,start:0,end:c.length,host:null};(c.trim()===
 o||Eo({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),ko(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
 elements.filter(r=>ne(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
-"")??"",r),v(h(r)))for(let s of[C(r),lt(r)])o(n.named,y(s),r);return this.byTag.set(e,n),n}};function hl({query:t}){let e={x:innerWidth,y:innerHeight};return rt(t,new U(document)).matches$.flatMap(({element:n})=>{let o=n.getBoundingClientRect$(),r=l=>l.
+"")??"",r),v(h(r)))for(let s of[C(r),lt(r)])o(n.named,y(s),r);return this.byTag.set(e,n),n}};function bl({query:t}){let e={x:innerWidth,y:innerHeight};return rt(t,new U(document)).matches$.flatMap(({element:n})=>{let o=n.getBoundingClientRect$(),r=l=>l.
 left<o.left||l.top<o.top||l.right>o.right||l.bottom>o.bottom,s=getComputedStyle(n).overflow!=="visible",i=s?[]:M(n).elements.filter(k),a=new Range;a.selectNodeContents(
 n);let c=[...i.flatMap(Q),...s||!k(n)?[]:a.getClientRects$()];return[...k(n)?Q(n):[],...c.filter(r)].flatMap(l=>[{x:l.left,y:l.top,viewport:e},{x:l.right,y:l.bottom,
-viewport:e}])})}async function gl({within:t,loadingImages:e,timeMs:n}){let[o,r,s,i]=t??[scrollX,scrollY,scrollX+innerWidth,scrollY+innerHeight],a=p=>{let m=p.getBoundingClientRect$(),
+viewport:e}])})}async function xl({within:t,loadingImages:e,timeMs:n}){let[o,r,s,i]=t??[scrollX,scrollY,scrollX+innerWidth,scrollY+innerHeight],a=p=>{let m=p.getBoundingClientRect$(),
 [g,b]=[m.left+scrollX,m.top+scrollY];return g<=s&&g+m.width>=o&&b<=i&&b+m.height>=r&&Wt(p)};document.documentElement?.getBoundingClientRect$();let c=e.length||t?
-de():[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?vm(c,e,a):[],u=new Map;document.fonts.status==="loading"&&u.
-set(Tm(),"a font");for(let p of[...l,...f])u.set(Mm(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(p))));return await Promise.
-race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function Tm(){let t=[];return document.fonts.forEach(e=>e.status==="\
-loading"&&t.push(e.loaded)),Promise.allSettled(t)}function Mm(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading="eager",t.setAttribute(
-"loading",e)),t.decode().catch(()=>{})}function vm(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(s,i).backgroundImage));
+de():[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?Cm(c,e,a):[],u=new Map;document.fonts.status==="loading"&&u.
+set(vm(),"a font");for(let p of[...l,...f])u.set(Lm(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(p))));return await Promise.
+race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function vm(){let t=[];return document.fonts.forEach(e=>e.status==="\
+loading"&&t.push(e.loaded)),Promise.allSettled(t)}function Lm(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading="eager",t.setAttribute(
+"loading",e)),t.decode().catch(()=>{})}function Cm(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(s,i).backgroundImage));
 return[...new Set(o.flatMap(s=>[...s.matchAll(/url\("(.*?)"\)/g)].map(([,i])=>i)))].filter(s=>e.some(i=>s.startsWith(i.replace(/\u2026$/,"")))).map(s=>Object.assign(
-new Image,{src:s}))}var Po;function bl({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==Po);return Po??=new CSSStyleSheet,Po.replaceSync(`@page\
- { ${t} }`),document.adoptedStyleSheets=t?[...e,Po]:e,!0}var Lm=1e3,Cm="dialog, [popover], [style*=position i], [style*=trans i], [style*=top i], [style*=inset i]",Im=/(?<!\\)[:+~]/,Am=qt((t,{style:e})=>/fixed|absolute|var\(|inherit/.
-test(e.position)&&!t.split(",").every(n=>n.includes("::"))?t:null),Nm=ft();function Rm(t){let{selectors:e,isComplete:n}=Am(document);if(!n)return null;let{steady:o=[],
-unsteady:r}=Object.groupBy(e,a=>Im.test(a)?"unsteady":"steady"),s=Nm(`:is(${[Cm,...o].join()})`),i=J().filter(a=>w(t,a.host)).flatMap(a=>[a.host,...a.host.children,
-...a.querySelectorAll$("*")]);return[...s.filter(a=>t.contains$(a)),...r?t.querySelectorAll$(`:is(${r.join()})`):[],...i]}function xl(t,e){let o=t.getRootNode$()===
-document&&t.getElementsByTagName("*").item(Lm)!==null?Rm(t):null,r=new Set(o?[...t.children,...o]:M(t).elements),[s,i]=[e.top-innerHeight,e.bottom+innerHeight],
+new Image,{src:s}))}var Po;function wl({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==Po);return Po??=new CSSStyleSheet,Po.replaceSync(`@page\
+ { ${t} }`),document.adoptedStyleSheets=t?[...e,Po]:e,!0}var Im=1e3,Am="dialog, [popover], [style*=position i], [style*=trans i], [style*=top i], [style*=inset i]",Nm=/(?<!\\)[:+~]/,Rm=qt((t,{style:e})=>/fixed|absolute|var\(|inherit/.
+test(e.position)&&!t.split(",").every(n=>n.includes("::"))?t:null),_m=ft();function Hm(t){let{selectors:e,isComplete:n}=Rm(document);if(!n)return null;let{steady:o=[],
+unsteady:r}=Object.groupBy(e,a=>Nm.test(a)?"unsteady":"steady"),s=_m(`:is(${[Am,...o].join()})`),i=J().filter(a=>w(t,a.host)).flatMap(a=>[a.host,...a.host.children,
+...a.querySelectorAll$("*")]);return[...s.filter(a=>t.contains$(a)),...r?t.querySelectorAll$(`:is(${r.join()})`):[],...i]}function yl(t,e){let o=t.getRootNode$()===
+document&&t.getElementsByTagName("*").item(Im)!==null?Hm(t):null,r=new Set(o?[...t.children,...o]:M(t).elements),[s,i]=[e.top-innerHeight,e.bottom+innerHeight],
 a={inView:[],far:new Set};for(let c of r){let l=c.getBoundingClientRect$();dr().set(c,l);let{top:f,height:u}=l;if(f<e.bottom&&V(l,e)&&a.inView.push(c),!(!o||!c.
-firstElementChild)){if(u&&(f>i||f+u<s&&f+c.scrollHeight<s)){a.far.add(c);continue}for(let d=c.firstChild$;d;d=d.nextSibling$)d instanceof Element&&r.add(d)}}return a}function wl(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
-e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Ms={length:32,repeats:3,kept:20},_m=3,vs=[],Wo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+firstElementChild)){if(u&&(f>i||f+u<s&&f+c.scrollHeight<s)){a.far.add(c);continue}for(let d=c.firstChild$;d;d=d.nextSibling$)d instanceof Element&&r.add(d)}}return a}function Ol(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var vs={length:32,repeats:3,kept:20},$m=3,Ls=[],Wo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
 this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?F(o):0;this.lines.push(this.
 line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&Ae(o)&&(this.line.isRestless=!0),
 this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let s=!/\S/.test(e);if(this.run&&
@@ -938,22 +938,22 @@ length&&s[r+1]&&(s[r+1].mark||=o.mark),o.items.some(i=>i.role!=="cell")))}finish
 "#")||n.some(r=>this.controls.has(r)&&r.role!=="link");for(let r of n.filter(s=>!s.role)){r.name=this.code.has(r)?r.name.trimEnd():y(r.name);let s=this.textOwners.
 get(r);s&&(o||s.isActedOn)&&Object.assign(r,{node:F(s.owner),tag:s.owner.localName$})}}for(let e of Map.groupBy(this.controls,([n])=>`${n.role} ${n.name||n.states?.
 find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
-$(e[0][1]))){Mi(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Ms.repeats?e:[])o.name.length>Ms.length&&r.hasAttribute$("aria-labe\
-l")&&(o.name=E(o.name,Ms.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(vs.flat())].filter(
-o=>!e.has(o));return vs.splice(0,vs.push([...e])-_m),n.filter(o=>{let r=Y(o);return r&&T(r)&&!Hm(r)})}};function Hm(t){let e=At(t,It()),n=e&&kt(t,e);return n!==
-null&&dt(n)}var $m=400,Pm=3e3,Wm=1e4,Dm=10,yl="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
- [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Bm=28,Do=class extends Wo{constructor(e,n,o){super(n!==
+$(e[0][1]))){vi(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=vs.repeats?e:[])o.name.length>vs.length&&r.hasAttribute$("aria-labe\
+l")&&(o.name=E(o.name,vs.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Ls.flat())].filter(
+o=>!e.has(o));return Ls.splice(0,Ls.push([...e])-$m),n.filter(o=>{let r=Y(o);return r&&T(r)&&!Pm(r)})}};function Pm(t){let e=At(t,It()),n=e&&kt(t,e);return n!==
+null&&dt(n)}var Wm=400,Dm=3e3,Bm=1e4,Fm=10,Sl="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Gm=28,Do=class extends Wo{constructor(e,n,o){super(n!==
 null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(at().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.far=new Set,this.place={inDialog:!1,oneLine:!1,
-named:!1,isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]),{inView:r,far:s}=xl(e,n);this.far=s;for(let i of r)
+named:!1,isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]),{inView:r,far:s}=yl(e,n);this.far=s;for(let i of r)
 for(let a=i;a&&!o.has(a);a=S(a))o.add(a)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inline"?
-fl(e):null)??Ho(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||V(r.box,It())||!V(r.box,r.clip))?Gm(s):null;return r?
-l&&!r.isFallback&&!a.states.includes("disabled")&&Es(s,l,cn(It(),this.view?r.clip:It()))&&a.states.push(pl(s)?"unclickable":"covered"):a.states.push("hover"),r?.
-isStruck&&a.states.push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],yi(s)||(a.shown=y(Ut(s))),n==="link"&&(a.url=Yt(e.getAttribute$("href")??""))),this.
+dl(e):null)??Ho(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||V(r.box,It())||!V(r.box,r.clip))?jm(s):null;return r?
+l&&!r.isFallback&&!a.states.includes("disabled")&&ks(s,l,cn(It(),this.view?r.clip:It()))&&a.states.push(hl(s)?"unclickable":"covered"):a.states.push("hover"),r?.
+isStruck&&a.states.push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],Oi(s)||(a.shown=y(Ut(s))),n==="link"&&(a.url=Yt(e.getAttribute$("href")??""))),this.
 add(a,o,s),this.controls.set(a,e),a}skips(e){let n=this.far.has(e)&&!this.wanted?.has(e);return n&&this.endBlock(this.place),n}element(e){let{element:n,sight:o}=e,
 {place:r}=this,{display:s}=o,i=n.localName$==="br"||Tt(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.addCode(`
 `,n,r),i&&this.endBlock(r);let a=s.startsWith("inline-")?" ":"";if(a&&!o.inPre&&this.addText(a,n,r),this.wanted&&!o.editor&&!this.wanted.has(n)&&o.box.width+o.box.
 height>0&&!V(o.box,o.clip))return!1;let c=h(n),l=this.place={...r};l.isActedOn||=we(n);let f=this.lines.length,u=dt(o)||o.visible&&v(c)&&Q(n).some(m=>V(m,o.clip));
-!u&&n.matches$(Dr)&&this.addDressed(n);let d=u?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(i||l.oneLine!==
+!u&&n.matches$(Br)&&this.addDressed(n);let d=u?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(i||l.oneLine!==
 r.oneLine||l.inDialog!==r.inDialog)&&this.endBlock(r),this.lines.length===f&&(l.oneLine!==r.oneLine||c==="listitem"||c==="alert")&&(this.mark="")};return d||p(),
 d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/[\n\t]|^ {2}/.test(e);if(!r&&pe(o)&&(!this.place.oneLine||this.place.row&&!/\n./.test(e)))return this.
 addCode(this.place.oneLine?e.replace(/\n+$/,""):e,n,this.place);if(r||o.style.whiteSpaceCollapse==="collapse")return this.addText(e,n,this.place,o.isStruck);e.split(
@@ -961,75 +961,75 @@ addCode(this.place.oneLine?e.replace(/\n+$/,""):e,n,this.place);if(r||o.style.wh
 `).forEach((s,i)=>{i>0&&this.endBlock(this.place),this.addText(s,n,this.place,o.isStruck)})}announce(e,n,o,r){if(o.editor?.root===e)return this.addControl(o.editor.
 input,"textbox",r,o,e),Object.assign(r,{named:!1,oneLine:!1}),this.endBlock(r),!0;if(o.editor&&(o.editor.content===e||o.editor.input===e||e.contains$(o.editor.content))||
 n==="combobox"&&e.querySelector$("input[role=combobox]"))return!0;if(v(n)){let c=this.addControl(e,n,r,o),l=n==="listbox"||["combobox","textbox"].includes(n)&&c?.
-value===void 0&&!c?.states.includes("filled")||c?.name.endsWith("\u2026")||c!==null&&c.value===void 0&&Ls(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&
-(c.name=E(c.name,30)),l||Ol(e)}let s=this.frames.get(e);if(s)return this.addFrame(e,s,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,
+value===void 0&&!c?.states.includes("filled")||c?.name.endsWith("\u2026")||c!==null&&c.value===void 0&&Cs(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&
+(c.name=E(c.name,30)),l||El(e)}let s=this.frames.get(e);if(s)return this.addFrame(e,s,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,
 o,r);else if(n==="dialog"||n==="alertdialog")this.announceDialog(e,r);else if(n==="heading"||n==="listitem"||n==="row")this.announceLine(e,n,r);else if(r.oneLine&&
 r.row&&jt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
 "aria-busy")==="true"&&this.add({role:"busy",name:""},r,e);let i=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(i&&i!=="none"&&this.add({role:"sorted",
-name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&Ot(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&wn(e,o.style)){let c=this.
-announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>Wm&&Fm(e)){let c=e instanceof HTMLCanvasElement?wl(e):0,l=E(
+name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&Ot(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&yn(e,o.style)){let c=this.
+announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>Bm&&Vm(e)){let c=e instanceof HTMLCanvasElement?Ol(e):0,l=E(
 C(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
 "aria-label"):null;if(a&&this.addText(` ${E(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="p\
 rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=E(C(e),100);
-return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",Ol(e)];if(r.row&&r.oneLine&&(s||jt(e))&&(i||
+return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",El(e)];if(r.row&&r.oneLine&&(s||jt(e))&&(i||
 /^(grid)?cell$/.test(n)||s&&e.hasAttribute$("role")))return r.isActedOn=!0;let a=!s&&!i&&e.textContent.length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td\
 , pre, canvas, :scope svg text, svg:scope text"),c=a?Z(e):s?pt(e.firstElementChild??e):jt(e)?"":C(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/
-2||!c&&!i&&(jt(e)||Ga(e,o.style)))return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||Ls(f.name,e,!0)}announceLabel(e,n,o,r){
+2||!c&&!i&&(jt(e)||ja(e,o.style)))return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||Cs(f.name,e,!0)}announceLabel(e,n,o,r){
 let s=ut(n).includes(e),i=!T(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||K(n)!==null;r.named||=a&&(!n.matches$("[ar\
-ia-label], [aria-labelledby]")||!Ls(C(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(
+ia-label], [aria-labelledby]")||!Cs(C(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(
 n,{inDialog:!0,oneLine:!1}),this.endBlock(n),this.add({node:F(e),role:"dialog",name:E(C(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.
-oneLine)return;this.endBlock(o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(Pn(e,"level"))||2,6)):n==="listitem"&&(this.mark=
-this.markOfItem(e));let[r,s]=n==="row"?["table, h1, h2, h3",Pm]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",$m];o.oneLine=n==="heading"||!e.querySelector$(r)&&
-y(e.textContent??"").length<s}announceCell(e,n,o){let r=e instanceof HTMLTableCellElement?Os(e.previousElementSibling):Math.min(n.cells++,1);for(let i=r+No(e);i>
+oneLine)return;this.endBlock(o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(Wn(e,"level"))||2,6)):n==="listitem"&&(this.mark=
+this.markOfItem(e));let[r,s]=n==="row"?["table, h1, h2, h3",Dm]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",Wm];o.oneLine=n==="heading"||!e.querySelector$(r)&&
+y(e.textContent??"").length<s}announceCell(e,n,o){let r=e instanceof HTMLTableCellElement?Ss(e.previousElementSibling):Math.min(n.cells++,1);for(let i=r+No(e);i>
 0;i--)this.add({name:"",role:"cell"},o,e);let s=$o(e);s&&this.add({role:"icon",name:s},o,e)}addCalendar(e,n){let o=N();if(this.detail!=="plain"||e.contains$(this.
 top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [role=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(
-a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Bm||s.length<r.filter(Boolean).length)return!1;let i=["(a look with its ref as the selector shows the days)"];
+a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Gm||s.length<r.filter(Boolean).length)return!1;let i=["(a look with its ref as the selector shows the days)"];
 return this.add({node:F(e),role:"calendar",name:C(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;return!(n instanceof HTMLOListElement)||
 n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.numbers.set(o,n.start+r)),`${this.numbers.
-get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=cn(s,o.clip),a=Es(e,s,It())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-s.top)/s.height,(i.right-s.left)/s.width,
+get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=cn(s,o.clip),a=ks(e,s,It())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-s.top)/s.height,(i.right-s.left)/s.width,
 (i.bottom-s.top)/s.height];return this.line=null,this.add({node:F(e),role:"frame",name:E(C(e),100),tag:e.localName$,frame:n,states:a,box:c},r,e),this.line=null,
 !1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<e.scrollWidth-1&&"to the right"].
 filter(Boolean);!o.length||n.oneLine||(this.add({node:F(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(" and ")}`]},n,e),this.endBlock(
 n))}addDressed(e){let n=this.listed.has(e)?null:K(e),o=n&&At(n,this.view),r=n&&o&&(kt(n,o)??o);n&&r&&V(n.getBoundingClientRect$(),r.clip)&&this.addControl(e,h(e),
 this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Wt(e)?[e,...e.querySelectorAll$("input, select, textarea")]:[];for(let s of r.length<=3?
-r:[])v(h(s))&&this.addDressed(s);if(V(n.box,n.clip)&&(v(h(e))||e.querySelector$(yl))&&Rr(e)){let s=[e,...e.querySelectorAll$(yl)].filter(i=>v(h(i))&&!i.closest$(
-"[hidden]"));for(let i of s.slice(0,Dm))this.addControl(i,h(i),o,null)}}};function Ls(t,e,n=!1){if(!n&&!e.matches$("[aria-label], [aria-labelledby], label")||e.matches$(
+r:[])v(h(s))&&this.addDressed(s);if(V(n.box,n.clip)&&(v(h(e))||e.querySelector$(Sl))&&_r(e)){let s=[e,...e.querySelectorAll$(Sl)].filter(i=>v(h(i))&&!i.closest$(
+"[hidden]"));for(let i of s.slice(0,Fm))this.addControl(i,h(i),o,null)}}};function Cs(t,e,n=!1){if(!n&&!e.matches$("[aria-label], [aria-labelledby], label")||e.matches$(
 "input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=true]:is(i, [class*=icon], [class*=symbol])")].
-map(i=>i.textContent.trim());return(Ut(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(i))}function Fm(t){return t.matches$(
-"canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Ol(t){return!t.firstElementChild&&!B(t)?!1:M(t).elements.some(e=>v(h(e)))}function Gm(t){
+map(i=>i.textContent.trim());return(Ut(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(i))}function Vm(t){return t.matches$(
+"canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function El(t){return!t.firstElementChild&&!B(t)?!1:M(t).elements.some(e=>v(h(e)))}function jm(t){
 let e=Q(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.top))];return n.length?new DOMRect(o,r,Math.
-max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function Sl(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let g=new Do(t,
+max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function kl(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let g=new Do(t,
 o,n);return o&&g.keepTo(t,o),P(t,"seen",g,o),{lines:g.finish(),outOfView:g.outOfView()}},{lines:s,outOfView:i}=o?r():await Le(r),a=o?[]:je(Ve(t)),{scrollLeft:c,
 scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,clientHeight:p}=xt(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};
-return{lines:s,outOfView:i,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Vm=100;function jm(t){let e=Ut(t),n=y(e);if(n)return n!==e&&Cn(t)?e:n;let o=$o(t);if(o)return`[icon ${o}]`;let r=t.querySelector$("input:not([type=hidden]),\
+return{lines:s,outOfView:i,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Um=100;function Xm(t){let e=Ut(t),n=y(e);if(n)return n!==e&&In(t)?e:n;let o=$o(t);if(o)return`[icon ${o}]`;let r=t.querySelector$("input:not([type=hidden]),\
  select, textarea, [aria-checked]"),s=r&&X(r);return!r||s===null&&(W(r)||!T(r))?"":r instanceof HTMLSelectElement?r.selectedOptions[0]?.label??"":`${s??j(r)}`}function Bo(t,e=new Map){
 return Ro(t,o=>{let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$===
-"thead";return{text:s?y(Ut(o)):jm(o),isHeader:s,across:Math.min(r("colspan"),Vm),down:r("rowspan")}},e).filter(o=>o.length)}function Um(t){let e=t.map(()=>[]);return t.
-forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Xm(t){let e=Um(t),n=t.
+"thead";return{text:s?y(Ut(o)):Xm(o),isHeader:s,across:Math.min(r("colspan"),Um),down:r("rowspan")}},e).filter(o=>o.length)}function Km(t){let e=t.map(()=>[]);return t.
+forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function zm(t){let e=Km(t),n=t.
 findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[
 ...new Set(o.map(l=>l[a]?.text))].filter(Boolean).join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.
-map((c,l)=>[c,a[l]?.text??null])))}async function El(t,e){let n=c=>Se(c)==="table",o=[];P(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$(
+map((c,l)=>[c,a[l]?.text??null])))}async function Tl(t,e){let n=c=>Se(c)==="table",o=[];P(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$(
 "td table")?!0:(o.push(c),!1)}});let r=o[0]??x(t,n);if(!r)return{records:[],tables:0,partial:[]};let s=o.length>1&&Bo(r).every(c=>c.every(l=>l.isHeader))?Bo(r):
-[];s.length&&(r=o[1]);let{result:i,partial:a}=await qe(r,e,c=>Bo(c),c=>Xm([...s,...Bo(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function kl(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&me(t)&&!K(t)||W(t)?null:j(t);if(!e)return me(t)?null:Zt(t);let o=t.getAttribute$(
-e);return o!==null&&(e==="href"||e==="src")?Yt(o):o}function Tl(t,e){let n=new U(t);function o({parts:r,attribute:s,all:i}){let a=r.length?rt({parts:r,starts:[0],
-strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>kl(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Ht(a);return l?kl(l.element,s)??(s?
-null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function Ml({query:t,fields:e,scrollMs:n}){let o=xn(e.flatMap(u=>u.parts));if(o)
-return{refused:o};let r=q(()=>rt(t,new U(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>w(u,d)?[Tl(d,e)]:[]);function i(u){let d=new Map(u);return r().
-flatMap(p=>{let m=[...u.keys()].find(b=>b!==p&&w(b,p));if(!m)return[Tl(p,e)];let g=d.get(m)??[];return d.delete(m),g.flat()})}function a(u){return r().some(d=>d!==
+[];s.length&&(r=o[1]);let{result:i,partial:a}=await qe(r,e,c=>Bo(c),c=>zm([...s,...Bo(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function Ml(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&me(t)&&!K(t)||W(t)?null:j(t);if(!e)return me(t)?null:Zt(t);let o=t.getAttribute$(
+e);return o!==null&&(e==="href"||e==="src")?Yt(o):o}function vl(t,e){let n=new U(t);function o({parts:r,attribute:s,all:i}){let a=r.length?rt({parts:r,starts:[0],
+strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>Ml(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Ht(a);return l?Ml(l.element,s)??(s?
+null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function Ll({query:t,fields:e,scrollMs:n}){let o=wn(e.flatMap(u=>u.parts));if(o)
+return{refused:o};let r=q(()=>rt(t,new U(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>w(u,d)?[vl(d,e)]:[]);function i(u){let d=new Map(u);return r().
+flatMap(p=>{let m=[...u.keys()].find(b=>b!==p&&w(b,p));if(!m)return[vl(p,e)];let g=d.get(m)??[];return d.delete(m),g.flat()})}function a(u){return r().some(d=>d!==
 u.element&&w(u.element,d))?!0:(u.scroller=null,r().some(d=>w(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await qe(c,n,s,u=>Le(
-()=>i(u)),a);return{done:{records:l,partial:f}}}var Je=[];function Ll(t){for(let e of t){let{playbackRate:n,playState:o,effect:r}=e;o!=="running"||!n||r?.getComputedTiming().endTime!==1/0||(e.playbackRate=0,Je.
-push(()=>{e.playbackRate||=n}))}}var vl=({target:t})=>t instanceof Element&&Ll(t.getAnimations$({subtree:!0}));function Cl({isResting:t}){for(let o of Je)o();if(Je=
-[],ct(document,t?"idle":"awake"),!t)return;for(let o of[document,...J()]){Ll(o.getAnimations$()),o.addEventListener("animationstart",vl,!0),Je.push(()=>o.removeEventListener(
-"animationstart",vl,!0));for(let r of o.querySelectorAll$("[repeatCount=indefinite]")){let s=r instanceof SVGElement?r.ownerSVGElement:null;!s||s.animationsPaused()||
-(s.pauseAnimations(),Je.push(()=>s.unpauseAnimations()))}}let e={caretAnimation:"manual"},n=N()?.animate([e,e],{fill:"forwards"});Je.push(()=>n?.cancel())}Kc();function Il(t){return t===null?document.documentElement:Y(t)}var Km={attempt:Bc,survey:Gc,begin:Vc,collect:ws,collectOnce:ys,resume:jc,focusMovesOn:()=>go(
-_e().at(-1)),nextStep:dc,relay:Ic,screenCorner:()=>({x:visualViewport?.offsetLeft??0,y:visualViewport?.offsetTop??0}),watchForDrag:Ea,dragStarted:ka,sameElementPoint:({
-point:t,near:e})=>H(e)===H(t)?e:t,addPiece:Sa,setChosenFiles:Uc,cancelChooser:(t,e)=>{e.dispatchEvent(new Event("cancel",{bubbles:!0}))},takePicker:va,pick:La,addOwner:({
-frame:t},e)=>As(t,e),addClosedRoot:(t,e)=>Rn(e),addListenedTo:(t,e)=>To(e),learnListeners:Da,mayHaveMadeClosedRoots:oi,watchEverything(){let t=J();na(),Ne(t),_c(
-t),ro(t)},silentStateChanged:oa,comeToRest:t=>$c(t,J()),nextFrame:xs,setResting:Cl,async outline(t){let e=Il(t.node);return e&&Sl(e,t)},formsOf:sl,async content(t){
-let e=Il(t.node);return e&&rl(e,t)},async table({node:t,scrollMs:e}){let n=Y(t);return n&&El(n,e)},async wholeValue({node:t,scrollMs:e}){let n=Y(t);return n&&lc(
-n,e)},pane(){let t=Qs();return t&&{node:F(t),top:t.scrollTop,hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=Y(t);return e&&e.scrollHeight-e.
-clientHeight},scrollPane:({node:t,top:e})=>Y(t)?.scrollTo({top:e,behavior:"instant"}),records:Ml,listInteractive:t=>Va(new U(document),t),listLocators:({most:t})=>ml(
-new U(document),t),frameSelectors:({bySource:t})=>ja(new U(document),t),selectorOfNode:za,selectorAtPoint:Ya,findSuccessor:ec,snapshot:()=>rc(at()),saveView:Aa,
-restoreView:Na,annotate:Yc,cornersOfAll:hl,readyToDraw:gl,overridePage:bl,highlight({node:t,ms:e}){let n=Y(t);return n&&globalThis.browserdOverlay?.highlight(n,
-e),n!==null}};function Al(t,e,n){return et(),Km[t](e,n)}exported=Al;
+()=>i(u)),a);return{done:{records:l,partial:f}}}var Je=[];function Il(t){for(let e of t){let{playbackRate:n,playState:o,effect:r}=e;o!=="running"||!n||r?.getComputedTiming().endTime!==1/0||(e.playbackRate=0,Je.
+push(()=>{e.playbackRate||=n}))}}var Cl=({target:t})=>t instanceof Element&&Il(t.getAnimations$({subtree:!0}));function Al({isResting:t}){for(let o of Je)o();if(Je=
+[],ct(document,t?"idle":"awake"),!t)return;for(let o of[document,...J()]){Il(o.getAnimations$()),o.addEventListener("animationstart",Cl,!0),Je.push(()=>o.removeEventListener(
+"animationstart",Cl,!0));for(let r of o.querySelectorAll$("[repeatCount=indefinite]")){let s=r instanceof SVGElement?r.ownerSVGElement:null;!s||s.animationsPaused()||
+(s.pauseAnimations(),Je.push(()=>s.unpauseAnimations()))}}let e={caretAnimation:"manual"},n=N()?.animate([e,e],{fill:"forwards"});Je.push(()=>n?.cancel())}Yc();function Nl(t){return t===null?document.documentElement:Y(t)}var Ym={attempt:Gc,survey:jc,begin:Uc,collect:ys,collectOnce:Os,resume:Xc,focusMovesOn:()=>go(
+_e().at(-1)),nextStep:mc,relay:Nc,screenCorner:()=>({x:visualViewport?.offsetLeft??0,y:visualViewport?.offsetTop??0}),watchForDrag:Ta,dragStarted:Ma,sameElementPoint:({
+point:t,near:e})=>H(e)===H(t)?e:t,addPiece:ka,setChosenFiles:Kc,cancelChooser:(t,e)=>{e.dispatchEvent(new Event("cancel",{bubbles:!0}))},takePicker:Ca,pick:Ia,addOwner:({
+frame:t},e)=>Ns(t,e),addClosedRoot:(t,e)=>_n(e),addListenedTo:(t,e)=>To(e),learnListeners:Fa,mayHaveMadeClosedRoots:ri,watchEverything(){let t=J();ra(),Ne(t),$c(
+t),ro(t)},silentStateChanged:sa,comeToRest:t=>Wc(t,J()),nextFrame:ws,setResting:Al,async outline(t){let e=Nl(t.node);return e&&kl(e,t)},formsOf:al,async content(t){
+let e=Nl(t.node);return e&&il(e,t)},async table({node:t,scrollMs:e}){let n=Y(t);return n&&Tl(n,e)},async wholeValue({node:t,scrollMs:e}){let n=Y(t);return n&&uc(
+n,e)},pane(){let t=Zs();return t&&{node:F(t),top:t.scrollTop,hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=Y(t);return e&&e.scrollHeight-e.
+clientHeight},scrollPane:({node:t,top:e})=>Y(t)?.scrollTo({top:e,behavior:"instant"}),records:Ll,listInteractive:t=>Ua(new U(document),t),listLocators:({most:t})=>gl(
+new U(document),t),frameSelectors:({bySource:t})=>Xa(new U(document),t),selectorOfNode:qa,selectorAtPoint:Ja,findSuccessor:oc,snapshot:()=>ic(at()),saveView:Ra,
+restoreView:_a,annotate:Jc,cornersOfAll:bl,readyToDraw:xl,overridePage:wl,highlight({node:t,ms:e}){let n=Y(t);return n&&globalThis.browserdOverlay?.highlight(n,
+e),n!==null}};function Rl(t,e,n){return et(),Ym[t](e,n)}exported=Rl;
 return exported})()})

@@ -25,11 +25,12 @@ let isListening = false;
 let shown = new Map();
 /** @type {Set<Element>} */
 const toasts = new Set();
-let [changedAt, poll] = [0, 0];
+let [changedAt, poll, frame] = [0, 0, 0];
 
 const observer = new MutationObserver(mutations => {
   noteMutations(mutations);
-  poll ||= setTimeout(keepReading);
+  // The timer may come after a frame and after the task that takes the message away again.
+  if (!poll) [poll, frame] = [setTimeout(keepReading), requestAnimationFrame(keepReading)];
 });
 
 /** @param {MutationRecord[]} mutations */
@@ -82,7 +83,13 @@ function tellNews() {
   }
 }
 
+function cancelReading() {
+  clearTimeout(poll);
+  cancelAnimationFrame(frame);
+}
+
 function keepReading() {
+  cancelReading();
   tellNews();
   poll = performance.now() - changedAt < ENTRANCE_MS ? setTimeout(keepReading, POLL_MS) : 0;
 }
@@ -101,7 +108,7 @@ export function flushMessages(goOn) {
   noteMutations(observer.takeRecords());
   if (isListening && changedAt) tellNews();
   if (goOn) return;
-  clearTimeout(poll);
+  cancelReading();
   observer.disconnect();
   toasts.clear();
   [isListening, shown, poll] = [false, new Map(), 0];

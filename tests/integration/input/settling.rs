@@ -161,15 +161,28 @@ fn messages_are_what_came_into_view_during_the_action() {
     let page = Page::with(
         "<p role=alert>Old news</p><div role=status id=state></div><p role=alert id=secret style=opacity:0></p>
          <button>Save</button><script>document.querySelector('button').onclick = () => {
-           state.innerText = 'Saving'; secret.innerText = 'UNSEEN';
+           state.innerText = 'Saving'; secret.innerText = 'UNSEEN'; requestAnimationFrame(() => fetch('/drawn'));
            fetch('/gate').then(() => { state.innerText = ''; document.body.insertAdjacentHTML('beforeend',
              '<div class=toast style=position:fixed;top:0>Saved <button>Undo</button></div>') }) }</script>",
     );
     let clicked = page.during("click", json!({"selector": "text=Save", "settle": true}), || {
         page.site.request("/gate");
+        page.site.request("/drawn");
         page.site.release("/gate");
     });
     let receipt = clicked.ok()["receipt"].take();
     assert_eq!(receipt["messages"], json!(["Saving", "Saved"]));
     assert_contains(&receipt["summary"], r#"the page said "Saved""#);
+}
+
+#[test]
+fn a_message_counts_even_if_the_task_after_its_first_frame_takes_it_away() {
+    // The handler is slow, so that a frame is due before any timer.
+    let page = Page::with(
+        "<p role=alert id=problem></p><button>Save</button><script>document.querySelector('button').onclick = () => {
+           problem.innerText = 'No connection'; for (const end = Date.now() + 150; Date.now() < end; );
+           requestAnimationFrame(() => scheduler.postTask(() => problem.remove(), { priority: 'user-blocking' })) }</script>",
+    );
+    let receipt = page.act("click", json!({"selector": "text=Save", "settle": true}))["receipt"].take();
+    assert_eq!(receipt["messages"], json!(["No connection"]));
 }
